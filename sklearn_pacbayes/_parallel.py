@@ -1,0 +1,102 @@
+"""Independent tasks through joblib, with results that do not depend on where they ran."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+from joblib import Parallel, delayed, effective_n_jobs
+from threadpoolctl import ThreadpoolController
+from tqdm.auto import tqdm
+
+Result = TypeVar("Result")
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _SingleBlasThread:
+    """Holds BLAS at one thread while anyone is inside, then restores the caller's setting.
+
+    One thread keeps sums in one order, and workers off each other's cores. The setting belongs
+    to the process, so overlapping fits in threads must count themselves in and out.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._n_inside = 0
+        self._limiter: Any = None
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._n_inside == 0:
+                self._limiter = _blas().limit(limits=1)
+            self._n_inside += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._n_inside -= 1
+            if self._n_inside == 0:
+                self._limiter.restore_original_limits()
+
+
+single_blas_thread = _SingleBlasThread()
+
+
+class _StopSignal:
+    """Tells tasks in the caller's process to give up, since joblib cannot kill a thread."""
+
+    def __init__(self) -> None:
+        self.is_set = False
+
+    def check(self) -> None:
+        if self.is_set:
+            raise InterruptedError("The fit that started this task has stopped.")
+
+
+def _run(task: Callable[..., Result], arguments: tuple[Any, ...], stop: _StopSignal) -> Result:
+    with single_blas_thread:
+        return task(*arguments, checkpoint=stop.check)
+
+
+def run_tasks(
+    task: Callable[..., Result],
+    argument_tuples: Sequence[tuple[Any, ...]],
+    *,
+    n_jobs: int | None,
+    prefer: str = "threads",
+    on_done: Callable[[], object] = lambda: None,
+) -> list[Result]:
+    """Return ``task(*arguments, checkpoint=...)`` for each tuple, in order.
+
+    A task calls `checkpoint` often; it raises once the caller has failed or been interrupted.
+    """
+    stop = _StopSignal()
+    calls = [delayed(_run)(task, arguments, stop) for arguments in argument_tuples]
+    # `prefer` leaves a back end chosen by the user, such as Dask, in charge.
+    options = {"n_jobs": effective_n_jobs(n_jobs), "prefer": prefer, "batch_size": 1}
+    try:
+        parallel = Parallel(return_as="generator", **options)
+    except ValueError:  # the back end cannot stream its results
+        parallel = Parallel(**options)
+    results = []
+    try:
+        for result in parallel(calls):
+            results.append(result)
+            on_done()
+    finally:
+        stop.is_set = True
+    return results
+
+
+@contextmanager
+def progress_bar(verbose: int, description: str, total: int | None) -> Iterator[Callable[..., Any]]:
+    """Yield a function that advances a bar by one step, or does nothing unless `verbose`."""
+    if not verbose:
+        yield lambda steps=1: None
+        return
+    with tqdm(desc=description, total=total) as bar:
+        yield bar.update

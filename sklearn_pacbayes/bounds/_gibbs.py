@@ -1,0 +1,58 @@
+"""Bounds on the Gibbs risk of any posterior, given its divergence from the base measure."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._typing import Array
+from ._arguments import as_count, as_delta, as_non_negative, as_share
+from ._divergence import log_xi, sloped_upper_inverse
+
+
+def kl(
+    *, empirical_risk: ArrayLike, complexity: ArrayLike, n: ArrayLike, delta: ArrayLike
+) -> Array:
+    """Bound the Gibbs risk L by kl(L̂‖L) ≤ (KL + ln(ξ/δ)) / n (Oneto et al., Theorem 1).
+
+    Parameters
+    ----------
+    empirical_risk : array-like
+        L̂, the posterior's mean loss on the certifying rows. Losses lie in [0, 1].
+    complexity : array-like
+        KL, the divergence of the posterior from the base measure, in nats.
+    n : array-like of int
+        The number of certifying rows.
+    delta : array-like
+        The probability with which the bound may fail.
+
+    Returns
+    -------
+    bound : float or ndarray
+    """
+    n = as_count("n", n)
+    nats = as_non_negative("complexity", complexity) + log_xi(n=n) - np.log(as_delta(delta))
+    return sloped_upper_inverse(as_share("empirical_risk", empirical_risk), nats / n)
+
+
+def _hoeffding_gap(complexity: ArrayLike, n: ArrayLike, delta: Array) -> Array:
+    nats = as_non_negative("complexity", complexity) + 1 / 8 - np.log(delta)
+    return nats / np.sqrt(as_count("n", n))
+
+
+def hoeffding(
+    *, empirical_risk: ArrayLike, complexity: ArrayLike, n: ArrayLike, delta: ArrayLike
+) -> Array:
+    """Bound the Gibbs risk by L̂ + (KL + 1/8 + ln(1/δ)) / √n (Honorio, Theorem 4.1).
+
+    The arguments are those of `kl`.
+    """
+    gap = _hoeffding_gap(complexity, n, as_delta(delta))
+    return np.minimum(as_share("empirical_risk", empirical_risk) + gap, 1.0)
+
+
+def hoeffding_excess_risk(*, complexity: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array:
+    """Bound L(Q) − L(Q̄) by 2 (KL + 1/8 + ln(2/δ)) / √n (Honorio, Theorem 4.1, second claim).
+
+    Q is the exact Boltzmann posterior at γ = √n, Q̄ is any distribution fixed before the data
+    are seen, and `complexity` is the divergence of Q̄ from the base measure.
+    """
+    return np.minimum(2 * _hoeffding_gap(complexity, n, as_delta(delta) / 2), 1.0)

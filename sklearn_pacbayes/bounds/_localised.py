@@ -1,0 +1,125 @@
+"""Theorems 2 to 5 of Oneto, Ridella and Anguita, for the exact Boltzmann posterior.
+
+Their prior, π·exp(−γL), depends on the unknown distribution, so the divergence from it is bounded
+rather than computed. With ``n_gammas=1`` the three bounds are Theorems 2, 3 and 4; with more they
+are the three results of Theorem 5.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._typing import Array
+from ._arguments import as_count, as_delta, as_non_negative, as_share
+from ._divergence import log_xi, sloped_upper_inverse
+
+# Every bound is 1 long before this, and its square is still finite.
+_LARGEST_GAMMA = 1e100
+
+
+class _Terms(NamedTuple):
+    gamma: Array
+    n: Array
+    hoeffding_nats: Array  # ln(1/δ′)
+    kl_nats: Array  # ln(ξ/δ′)
+
+    @property
+    def prior_deviation(self) -> Array:
+        return self.gamma * np.sqrt(self.hoeffding_nats / (2 * self.n))
+
+    @property
+    def kl1(self) -> Array:
+        return self.gamma**2 / self.n + self.gamma * np.sqrt(2 * self.kl_nats / self.n)
+
+    @property
+    def kl2(self) -> Array:
+        quarter = self.gamma / (4 * self.n)
+        root = np.sqrt((self.prior_deviation + self.kl_nats) / (2 * self.n) + quarter**2)
+        return self.gamma * (root + quarter) + self.prior_deviation
+
+    def invert(self, risk: ArrayLike, complexity: Array, slope: Array | float = 0.0) -> Array:
+        budget = (complexity + self.kl_nats) / self.n
+        return sloped_upper_inverse(as_share("empirical_risk", risk), budget, slope)
+
+
+def _terms(
+    gamma: ArrayLike, n: ArrayLike, delta: ArrayLike, n_gammas: ArrayLike, n_events: int
+) -> _Terms:
+    gamma = np.minimum(as_non_negative("gamma", gamma), _LARGEST_GAMMA)
+    nats = np.log(n_events * as_count("n_gammas", n_gammas)) - np.log(as_delta(delta))
+    return _Terms(gamma, as_count("n", n), nats, nats + log_xi(n=n))
+
+
+def kl1(*, gamma: ArrayLike, n: ArrayLike, delta: ArrayLike, n_gammas: ArrayLike = 1) -> Array:
+    """Return KL₁, the divergence term of `lever`, at δ′ = delta / (3·n_gammas)."""
+    return _terms(gamma, n, delta, n_gammas, n_events=3).kl1
+
+
+def kl2(*, gamma: ArrayLike, n: ArrayLike, delta: ArrayLike, n_gammas: ArrayLike = 1) -> Array:
+    """Return KL₂, the divergence term of `oneto_any_loss`, at δ′ = delta / (3·n_gammas)."""
+    return _terms(gamma, n, delta, n_gammas, n_events=3).kl2
+
+
+def lever(
+    *,
+    empirical_risk: ArrayLike,
+    gamma: ArrayLike,
+    n: ArrayLike,
+    delta: ArrayLike,
+    n_gammas: ArrayLike = 1,
+) -> Array:
+    """Bound the Gibbs risk L by kl(L̂‖L) ≤ (KL₁ + ln(ξ/δ′)) / n (Theorem 5, result 1).
+
+    Parameters
+    ----------
+    empirical_risk : array-like
+        L̂, the mean loss of the Boltzmann posterior at `gamma` on the certifying rows.
+    gamma : array-like
+        The inverse temperature: one of `n_gammas` values fixed before the data are seen.
+    n : array-like of int
+        The number of certifying rows.
+    delta : array-like
+        The total probability with which the bound may fail.
+    n_gammas : array-like of int, default=1
+        The size m of the grid that `gamma` was chosen from.
+
+    Returns
+    -------
+    bound : float or ndarray
+    """
+    terms = _terms(gamma, n, delta, n_gammas, n_events=3)
+    return terms.invert(empirical_risk, terms.kl1)
+
+
+def oneto_any_loss(
+    *,
+    empirical_risk: ArrayLike,
+    gamma: ArrayLike,
+    n: ArrayLike,
+    delta: ArrayLike,
+    n_gammas: ArrayLike = 1,
+) -> Array:
+    """Bound the Gibbs risk L by kl(L̂‖L) ≤ (KL₂ + ln(ξ/δ′)) / n (Theorem 5, result 2; Eq. 3).
+
+    The arguments are those of `lever`.
+    """
+    terms = _terms(gamma, n, delta, n_gammas, n_events=3)
+    return terms.invert(empirical_risk, terms.kl2)
+
+
+def oneto(
+    *,
+    empirical_risk: ArrayLike,
+    gamma: ArrayLike,
+    n: ArrayLike,
+    delta: ArrayLike,
+    n_gammas: ArrayLike = 1,
+) -> Array:
+    """Bound the Gibbs risk L by Theorem 5, result 3 (Eq. 4), the sharpest of the three.
+
+    It solves kl(L̂‖L) ≤ (γ·|L − L̂| + γ √(ln(1/δ′)/2n) + ln(ξ/δ′)) / n with δ′ = δ/2m, and holds
+    only if the posterior is built from the certified loss. The arguments are those of `lever`.
+    """
+    terms = _terms(gamma, n, delta, n_gammas, n_events=2)
+    return terms.invert(empirical_risk, terms.prior_deviation, slope=terms.gamma / terms.n)
