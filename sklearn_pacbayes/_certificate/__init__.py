@@ -3,5 +3,13 @@
 from ._boltzmann import BoltzmannEvidence, ClassEvidence
 from ._certificate import Certificate
 from ._evidence import Bound, Evidence
+from ._gaussian import GaussianEvidence
 
-__all__ = ["BoltzmannEvidence", "Bound", "Certificate", "ClassEvidence", "Evidence"]
+__all__ = [
+    "BoltzmannEvidence",
+    "Bound",
+    "Certificate",
+    "ClassEvidence",
+    "Evidence",
+    "GaussianEvidence",
+]

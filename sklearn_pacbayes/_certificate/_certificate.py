@@ -11,9 +11,13 @@ from typing import Any
 from .._storage import FORMAT_VERSION, check_format_version
 from ._boltzmann import BoltzmannEvidence
 from ._evidence import Bound, Evidence, Label
+from ._gaussian import GaussianEvidence
 from ._report import as_html, as_text
 
-_EVIDENCE_TYPES: dict[str, type[Evidence]] = {BoltzmannEvidence.kind: BoltzmannEvidence}
+_EVIDENCE_TYPES: dict[str, type[Evidence]] = {
+    BoltzmannEvidence.kind: BoltzmannEvidence,
+    GaussianEvidence.kind: GaussianEvidence,
+}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -11,6 +11,7 @@ from ._divergence import binary_kl, kl_lower_inverse, kl_upper_inverse, log_xi, 
 from ._gibbs import hoeffding, hoeffding_excess_risk, kl
 from ._holdout import chernoff, clopper_pearson
 from ._localised import kl1, kl2, lever, oneto, oneto_any_loss
+from ._structured import margin
 from ._vote import c_bound, second_order, twice_gibbs
 
 __all__ = [
@@ -29,6 +30,7 @@ __all__ = [
     "kl_upper_inverse",
     "lever",
     "log_xi",
+    "margin",
     "oneto",
     "oneto_any_loss",
     "second_order",

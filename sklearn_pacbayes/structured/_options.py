@@ -1,0 +1,89 @@
+"""The estimator's parameters, checked, and what they mean for the certificate."""
+
+from typing import Any
+
+import numpy as np
+
+from .._parameters import (
+    check_delta,
+    check_option,
+    check_run_options,
+    is_integer,
+    is_number,
+    is_option,
+    require,
+)
+from .._typing import Array
+from ._chain import ChainDecoder
+from ._decoder import Decoder
+from ._encoding import is_built_in, lacks_tags
+from ._posterior import Settings
+
+
+def checked_settings(
+    *,
+    C: Any,
+    criterion: Any,
+    delta: Any,
+    n_epochs: Any,
+    n_draws: Any,
+    n_jobs: Any,
+    verbose: Any,
+    prior_size: Any,
+    **others: Any,
+) -> Settings:
+    require(is_number(C) and 1e-100 < C < 1e100, "C", C, "a positive number")
+    check_option("criterion", criterion, ("kl", "hoeffding", "margin"))
+    check_delta(delta)
+    valid_epochs = is_option(n_epochs, "auto") or (is_integer(n_epochs) and n_epochs > 0)
+    require(valid_epochs, "n_epochs", n_epochs, "'auto' or a positive integer")
+    require(is_integer(n_draws) and n_draws > 0, "n_draws", n_draws, "a positive integer")
+    check_run_options(n_jobs, verbose)
+    valid_size = is_number(prior_size) and 0 <= prior_size < (
+        np.inf if is_integer(prior_size) else 1
+    )
+    require(valid_size, "prior_size", prior_size, "a share from 0 to below 1, or a count")
+    if criterion == "margin" and prior_size:
+        raise ValueError(
+            "criterion='margin' needs prior_size=0: the prior of Theorem 4.2 is always N(0, I)."
+        )
+    return Settings(float(C), criterion, float(delta), n_epochs, int(n_draws), n_jobs, verbose)
+
+
+def split_off_prior(n: int, prior_size: Any, seed: np.random.SeedSequence) -> tuple[Array, Array]:
+    """Return the prior and the certifying examples: a plain random split, blind to the data."""
+    n_prior = int(prior_size)
+    if 0 < prior_size < 1:
+        n_prior = max(1, int(prior_size * n))
+    if n_prior >= n:
+        raise ValueError(
+            f"prior_size={prior_size!r} leaves none of the {n} examples for the certificate. Pass "
+            "more examples or lower prior_size."
+        )
+    order = np.random.default_rng(seed).permutation(n)
+    return order[:n_prior], order[n_prior:]
+
+
+def assumptions(decoder: Decoder, has_prior_examples: bool) -> tuple[str, ...]:
+    stated = [
+        "The training examples and the new ones are independent draws from one distribution. The "
+        "unit is the whole example, and sentences of one document are seldom independent.",
+        "Nothing that made the features, such as a vocabulary cut-off or another model, was fitted "
+        "on the certifying examples.",
+        "This fit was not picked from several (settings, seeds, features) by its results on the "
+        "training examples, except as get_certificate accounts for.",
+    ]
+    if lacks_tags(decoder):
+        if not has_prior_examples:
+            stated.append(
+                "The tag set was known beforehand, although it was read from the training "
+                "examples. Prior examples, or a tag set from elsewhere, make this unnecessary."
+            )
+    elif isinstance(decoder, ChainDecoder):
+        stated.append("The decoder's list of tags was known before the training data were seen.")
+    if not is_built_in(decoder):
+        stated.append(
+            "The decoder was fixed before the data were seen. For the margin bound alone, its "
+            "decode and decode_augmented find exact maxima."
+        )
+    return tuple(stated)

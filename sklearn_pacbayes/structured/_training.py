@@ -1,0 +1,102 @@
+"""A structural support vector machine, trained by averaged AdaGrad.
+
+It minimises ‖w − start‖²/2 + C Σ max_ŷ [required margin − margin]. The bounds hold for any weights,
+so how well it converges affects their size and never their truth.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .._typing import Array
+from ._batch import Batch
+
+_LEAST_EPOCHS, _MOST_EPOCHS = 20, 200
+_WANTED_STEPS = 600
+_FIRST_STEP = 3.0  # what the first update adds to the score of a typical part
+_SHARE_AVERAGED = 0.75
+
+
+class Examples(NamedTuple):
+    """Batches, each with the rows that its features have in the whole matrix of weights."""
+
+    batches: Sequence[Batch]
+    rows: Sequence[Array]
+
+    @classmethod
+    def located(cls, batches: Sequence[Batch], codes: Array) -> "Examples":
+        return cls(batches, [np.searchsorted(codes, batch.codes) for batch in batches])
+
+    @property
+    def size(self) -> int:
+        return sum(len(batch.indices) for batch in self.batches)
+
+
+def count_epochs(examples: Examples, n_epochs: int | str) -> int:
+    if isinstance(n_epochs, str):
+        return int(np.clip(_WANTED_STEPS // len(examples.batches), _LEAST_EPOCHS, _MOST_EPOCHS))
+    return int(n_epochs)
+
+
+def _n_parts_with_features(examples: Examples) -> int:
+    return sum(int(np.count_nonzero(np.diff(b.features.indptr))) for b in examples.batches)
+
+
+def typical_noise(examples: Examples) -> float:
+    """Return the root-mean-square noise that standard normal weights add to a part's score."""
+    total = sum(float(np.sum(batch.features.data**2)) for batch in examples.batches)
+    return np.sqrt(total / _n_parts_with_features(examples)) if total else 1.0
+
+
+def _rates_and_visits(examples: Examples, n_features: int) -> tuple[Array, Array]:
+    """Return each feature's step, which undoes its magnitude, and how many batches it is in."""
+    squares, uses, visits = np.zeros((3, n_features))
+    for batch, rows in zip(*examples, strict=True):
+        squares[rows] += np.bincount(batch.features.indices, batch.features.data**2)
+        uses[rows] += np.bincount(batch.features.indices)
+        visits[rows] += 1
+    features_of_a_part = max(uses.sum() / max(_n_parts_with_features(examples), 1), 1)
+    magnitudes = np.sqrt(np.where(squares > 0, squares, 1) / np.maximum(uses, 1))
+    return _FIRST_STEP / (features_of_a_part * magnitudes[:, None]), visits[:, None]
+
+
+def large_margin_move(
+    examples: Examples,
+    start: Array,
+    *,
+    C: float,
+    noise: float,
+    n_epochs: int,
+    rng: np.random.Generator,
+    on_epoch: Callable[[], object],
+) -> Array:
+    """Return w − start, as (feature, column).
+
+    The margins are taken under random scores, with a spread of `noise` for a typical part. Unlike
+    the posterior's noise it is independent between parts, which is cheaper and steadier.
+    """
+    unit = noise / typical_noise(examples)
+    spreads = [unit * batch.row_norms(2)[:, None, None] for batch in examples.batches]
+    rates, visits = _rates_and_visits(examples, len(start))
+    start_scores = [b.scores(start[rows, :, None]) for b, rows in zip(*examples, strict=True)]
+    move, average, squared_gradients = np.zeros((3, *start.shape))
+    steps_left = n_steps = n_epochs * len(examples.batches)
+    for _ in range(n_epochs):
+        for number in rng.permutation(len(examples.batches)):
+            batch, rows = examples.batches[number], examples.rows[number]
+            before = move[rows]
+            scores = start_scores[number] + batch.scores(before[..., None])
+            if noise:
+                scores += spreads[number] * rng.standard_normal(scores.shape)
+            rivals = batch.decode_for_training(scores)
+            descent = batch.features.T @ (batch.gold_counts - batch.counts(rivals))
+            squared_gradients[rows] = history = squared_gradients[rows] + descent**2
+            stiffness = np.sqrt(history) / rates[rows]
+            # A proximal step; each batch bears an equal share of a feature's penalty.
+            after = (stiffness * before + descent) / (stiffness + 1 / (C * visits[rows]))
+            move[rows] = after
+            average[rows] += (after - before) * min(1, steps_left / (_SHARE_AVERAGED * n_steps))
+            steps_left -= 1
+        on_epoch()
+    return average
