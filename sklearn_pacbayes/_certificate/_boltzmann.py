@@ -66,8 +66,10 @@ class BoltzmannEvidence(Evidence):
     disagreement : float or None
         The share of pairs of voters (from distinct islands, with a sampler) in which exactly one
         errs. None if the losses are not all 0 or 1, so that there is no vote.
+    separator_index : int
+        Which voter the `separator` bound covers.
     separator_empirical_risk, separator_complexity : float
-        The empirical risk and complexity of the certified single voter.
+        That voter's empirical risk, and its complexity with the cost of picking it.
     classes : tuple of ClassEvidence
     """
 
@@ -77,6 +79,7 @@ class BoltzmannEvidence(Evidence):
     same_loss: bool
     inequality: str
     disagreement: float | None
+    separator_index: int
     separator_empirical_risk: float
     separator_complexity: float
     classes: tuple[ClassEvidence, ...] = ()

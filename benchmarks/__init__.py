@@ -1,0 +1,1 @@
+"""Measurements of the library; run each as ``python -m benchmarks.<name>``."""

@@ -1,0 +1,96 @@
+"""Test error and guarantees on the suites, beside logistic regression and a held-out half."""
+
+import argparse
+import time
+
+import pandas as pd
+from joblib import Parallel, delayed
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import train_test_split
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from sklearn_pacbayes import GibbsClassifier, holdout_bound
+
+from .reporting import publish
+from .suites import SUITES, splits
+
+MODELS = {
+    "default": {},
+    "criterion=kl": {"criterion": "kl"},
+    "prior=informed": {"prior": "informed"},
+}
+
+
+def logistic_regression():
+    return make_pipeline(StandardScaler(), LogisticRegression(max_iter=5000))
+
+
+def measure_split(models, seed, X, X_test, y, y_test):
+    """Yield each model's name and figures."""
+    yield "logistic", {"error": 1 - logistic_regression().fit(X, y).score(X_test, y_test)}
+
+    X_fit, X_held, y_fit, y_held = train_test_split(X, y, test_size=0.5, random_state=seed)
+    half = logistic_regression().fit(X_fit, y_fit)
+    held_out = holdout_bound(half, X_held, y_held).risk_bound
+    yield (
+        "logistic, half held out",
+        {"error": 1 - half.score(X_test, y_test), "vote_bound": held_out},
+    )
+
+    for name in models:
+        start = time.perf_counter()
+        model = GibbsClassifier(random_state=seed, **MODELS[name]).fit(X, y)
+        seconds = time.perf_counter() - start
+        certificate = model.certificate_
+        figures = {
+            "error": 1 - model.score(X_test, y_test),
+            "vote_bound": certificate.vote_risk_bound,
+            "gibbs_error": model.gibbs_risk(X_test, y_test),
+            "gibbs_bound": certificate.gibbs_risk_bound,
+            "separator_error": 1 - model.best_separator_.score(X_test, y_test),
+            "separator_bound": certificate.separator_risk_bound,
+            "seconds": seconds,
+        }
+        yield name, figures
+
+
+def measure_set(suite, name, models, seed_offset):
+    rows = [
+        {"suite": suite, "data": name, "model": model, **figures}
+        for seed, *split in splits(name)
+        for model, figures in measure_split(models, seed + seed_offset, *split)
+    ]
+    means = (
+        pd.DataFrame(rows).groupby(["suite", "data", "model"], sort=False, as_index=False).mean()
+    )
+    means.insert(4, "over_logistic", means["error"] - means["error"].iloc[0])
+    return means
+
+
+def summarise(by_set):
+    groups = by_set.drop(columns="data").groupby(["suite", "model"], sort=False)
+    summary = groups.mean()
+    summary.insert(2, "worst_over_logistic", groups["over_logistic"].max())
+    return summary.reset_index()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--suites", nargs="+", choices=SUITES, default=["binary", "multiclass"])
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
+    parser.add_argument("--seed-offset", type=int, default=0, help="added to the models' seeds")
+    parser.add_argument("--jobs", type=int, default=1, help="data sets measured at once")
+    options = parser.parse_args()
+    tables = Parallel(n_jobs=options.jobs)(
+        delayed(measure_set)(suite, name, options.models, options.seed_offset)
+        for suite in options.suites
+        for name in SUITES[suite]
+    )
+    by_set = pd.concat(tables)
+    publish("accuracy_by_set", by_set)
+    publish("accuracy", summarise(by_set))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,136 @@
+"""Everything that is learnt from the prior rows, and so may not see the certifying rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ._labels import plain_label
+from ._parameters import is_integer, is_option
+from ._posterior.base_measure import informed_centres, typical_length
+from ._posterior.embedding import Features
+from ._posterior.separators import OVERFLOW_MESSAGE, Scaling, fit_scaling
+from ._settings import Settings
+from ._typing import Array, Matrix
+
+# Beside sparse rows a larger constant lets the intercept outvote the features, and the posterior
+# settles on the commonest class.
+_SPARSE_INTERCEPT_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Prior:
+    features: Features
+    centres: list[Array]  # of the candidate base measures, each (n_scores, n_features + 1)
+    class_weights: Array
+    unscaled_columns: Array  # constant on the prior rows, so left in the caller's unit
+
+
+def split_rows(
+    settings: Settings, n_rows: int, is_sparse: bool, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Return the prior rows and the certifying rows, each in random order.
+
+    The split must not look at the labels: stratifying would make the certifying rows dependent.
+    """
+    size = settings.prior_size
+    needs = _uses_of_prior_rows(settings, is_sparse)
+    if is_option(size, "auto"):
+        count = (
+            _automatic_count(settings, n_rows)
+            if needs or _scales_intercept(settings, is_sparse)
+            else 0
+        )
+    else:
+        count = int(size) if is_integer(size) else max(round(size * n_rows), int(size > 0))
+    if count >= n_rows:
+        raise ValueError(
+            f"prior_size={size!r} takes {count} of the {n_rows} rows and leaves none to certify "
+            "on. Lower prior_size."
+        )
+    if count == 0 and needs:
+        raise ValueError(
+            f"prior_size={size!r} leaves no prior rows, and the certifying rows may not be used "
+            f"for {needs[0]}, or use prior_size='auto'."
+        )
+    order = rng.permutation(n_rows)
+    return order[:count], order[count:]
+
+
+def _standardises(settings: Settings, is_sparse: bool) -> bool:
+    return not is_sparse if is_option(settings.standardize, "auto") else bool(settings.standardize)
+
+
+def _scales_intercept(settings: Settings, is_sparse: bool) -> bool:
+    return is_sparse and is_option(settings.intercept_scaling, "auto")
+
+
+def _uses_of_prior_rows(settings: Settings, is_sparse: bool) -> list[str]:
+    uses = {
+        "the transformer. Remove it": settings.transformer is not None,
+        "an informed prior. Set prior='isotropic'": settings.prior == "informed",
+        "class_weight='balanced'. Pass a dict": is_option(settings.class_weight, "balanced"),
+        "standardising. Set standardize=False": _standardises(settings, is_sparse),
+    }
+    return [use for use, applies in uses.items() if applies]
+
+
+def _automatic_count(settings: Settings, n_rows: int) -> int:
+    share = 0.0
+    if settings.prior == "informed":
+        share = 0.3
+    elif settings.transformer is not None or is_option(settings.class_weight, "balanced"):
+        share = 0.2
+    for_scaling = min(max(n_rows // 10, 10), 200)
+    return min(max(for_scaling, round(share * n_rows)), n_rows // 2)
+
+
+def fit_prior(settings: Settings, X: Matrix, labels: Array, classes: Array) -> Prior:
+    """Learn the scaling, the class weights and the base measures from the prior rows X."""
+    is_sparse = sparse.issparse(X)
+    scaling, constant = Scaling(), np.zeros(X.shape[1], dtype=bool)
+    if _standardises(settings, is_sparse):
+        if is_sparse:
+            raise ValueError(
+                "standardize=True needs dense input, because centring would fill a sparse matrix. "
+                "Use standardize='auto', or convert X with .toarray()."
+            )
+        scaling, constant = fit_scaling(X)
+    if _scales_intercept(settings, is_sparse):
+        length = typical_length(scaling.apply(X)) if len(labels) else 1.0
+        intercept_scale = _SPARSE_INTERCEPT_SHARE * length
+    elif is_option(settings.intercept_scaling, "auto"):
+        intercept_scale = 1.0
+    else:
+        intercept_scale = float(settings.intercept_scaling)
+    if not np.isfinite(intercept_scale):
+        raise ValueError(OVERFLOW_MESSAGE)
+    features = Features(scaling, intercept_scale)
+
+    class_weights = _class_weights(settings.class_weight, labels, classes)
+    if settings.prior == "informed":
+        centres = informed_centres(features.of(X), labels, class_weights)
+    else:
+        centres = [np.zeros((1 if len(classes) == 2 else len(classes), X.shape[1] + 1))]
+    return Prior(features, centres, class_weights, np.flatnonzero(constant))
+
+
+def _class_weights(class_weight: Any, labels: Array, classes: Array) -> Array:
+    """Return weights whose largest is 1, which keeps the posterior's loss in [0, 1]."""
+    if class_weight is None:
+        return np.ones(len(classes))
+    if is_option(class_weight, "balanced"):
+        weights = 1 / np.maximum(np.bincount(labels, minlength=len(classes)), 1)
+    else:
+        known = [plain_label(label) for label in classes]
+        unknown = [label for label in class_weight if plain_label(label) not in known]
+        # A fold may lack a class, so a spare key is a mistake only if a class has no weight.
+        if unknown and len(class_weight) - len(unknown) < len(known):
+            raise ValueError(
+                f"class_weight names {unknown}, which y does not hold. Use the labels {known}."
+            )
+        weights = np.array([class_weight.get(label, 1) for label in known], dtype=float)
+        if not weights.any():
+            raise ValueError("class_weight gives every class the weight 0. Make one positive.")
+    return weights / weights.max()

@@ -1,0 +1,35 @@
+"""The artificial problem of Oneto, Ridella and Anguita."""
+
+import numpy as np
+
+from ._parameters import is_integer, is_number, require
+from ._typing import Array
+
+__all__ = ["make_two_circles"]
+
+
+def make_two_circles(n_samples: int = 100, offset: float = 0.5) -> tuple[Array, Array]:
+    """Place equally spaced points on two unit circles, centred at ±(offset, offset).
+
+    The points are not random draws, so a certificate computed from them illustrates the formulas
+    and guarantees nothing.
+
+    Parameters
+    ----------
+    n_samples : int, default=100
+        An even number: half of the points lie on each circle.
+    offset : float, default=0.5
+        The paper's c. The circles overlap below 1/√2.
+
+    Returns
+    -------
+    X : ndarray of shape (n_samples, 2)
+    y : ndarray of shape (n_samples,)
+        −1 for the circle at (−offset, −offset), 1 for the other.
+    """
+    is_even = is_integer(n_samples) and n_samples >= 2 and n_samples % 2 == 0
+    require(is_even, "n_samples", n_samples, "a positive even integer")
+    require(is_number(offset), "offset", offset, "a finite number")
+    angles = np.linspace(0, 2 * np.pi, n_samples // 2, endpoint=False)
+    circle = np.column_stack([np.cos(angles), np.sin(angles)])
+    return np.vstack([circle - offset, circle + offset]), np.repeat([-1, 1], n_samples // 2)
