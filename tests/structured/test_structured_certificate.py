@@ -126,7 +126,7 @@ def test_violations_are_as_rare_as_promised(prior_size):
     decoder, gaps = ChainDecoder(tags=["A", "B", "C"]), []
     for seed in range(n_trials):
         model = StructuredGibbsClassifier(
-            decoder, prior_size=prior_size, delta=delta, n_epochs=4, random_state=seed
+            decoder, prior_size=prior_size, C=10, delta=delta, n_epochs=4, random_state=seed
         ).fit(*memorisable_chains(300, seed))
         gaps.append(model.certificate_.gibbs_risk_bound - sampled_distortion(model, *fresh, seed))
     n_violations = int(np.sum(np.array(gaps) < 0))

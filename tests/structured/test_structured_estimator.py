@@ -8,12 +8,13 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pytest
+from scipy.special import rel_entr
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from structured_cases import MulticlassDecoder, noisy_chains
 
-from sklearn_pacbayes import Certificate
+from sklearn_pacbayes import Certificate, get_certificate, holdout_bound
 from sklearn_pacbayes.structured import (
     ChainDecoder,
     StructuredGibbsClassifier,
@@ -125,6 +126,23 @@ def test_clone_and_search(model):
     assert search.fit(X, y).best_params_ == {"decoder__loss": "hamming"}
     assert search.best_estimator_.certificate_ == model.certificate_
     assert decoder.tags is None
+
+    # Two settings, times the four scales of the prior.
+    assert get_certificate(model) == model.certificate_
+    assert get_certificate(search).n_candidates == 8
+    assert get_certificate(search).bounds == model.certificate_.with_delta(0.025).bounds
+    assert holdout_bound(search, X, y) == holdout_bound(model, X, y)
+
+
+def test_the_holdout_bound_is_chernoffs_on_the_mean_distortion(model):
+    inputs, outputs = noisy_chains(300, seed=1)
+    pairs = zip(model.predict(inputs), outputs, strict=True)
+    risk = np.mean([np.mean(np.array(predicted) != tags) for predicted, tags in pairs])
+    bound = holdout_bound(model, inputs, outputs, delta=0.01).risk_bound
+    assert bound > risk
+    assert 300 * (rel_entr(risk, bound) + rel_entr(1 - risk, 1 - bound)) == pytest.approx(
+        np.log(100)
+    )
 
 
 def test_a_subclass_is_certified_for_its_own_distortion():
