@@ -1,0 +1,63 @@
+"""Classification problems on which the true risk of any model is known exactly.
+
+Each distribution lives on finitely many points, so a risk is a finite sum, not an estimate.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+
+N_POINTS = 400
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A distribution that gives ``(points[i], c)`` the probability ``joint[i, c]``."""
+
+    points: np.ndarray
+    joint: np.ndarray
+
+    @property
+    def n_classes(self):
+        return self.joint.shape[1]
+
+    def draw(self, n_rows, rng):
+        """Return independent rows and their labels."""
+        cells = rng.choice(self.joint.size, size=n_rows, p=self.joint.ravel())
+        rows, labels = np.divmod(cells, self.n_classes)
+        return self.points[rows], labels
+
+    def true_risks(self, model):
+        """Return, by target, the risk of a fitted `GibbsClassifier` and its risk in each class."""
+        certain = np.eye(self.n_classes)
+        chances_of_each_answer = {
+            "vote": certain[model.predict(self.points)],
+            "gibbs": model.predict_proba(self.points),
+            "separator": certain[model.best_separator_.predict(self.points)],
+        }
+        risks, class_risks = {}, {}
+        for target, chances in chances_of_each_answer.items():
+            mistakes = (self.joint * (1 - chances)).sum(axis=0)
+            # Rounding may lift a risk above 1, where it would break even a vacuous bound.
+            risks[target] = min(float(mistakes.sum()), 1.0)
+            class_risks[target] = np.minimum(mistakes / self.joint.sum(axis=0), 1.0)
+        return risks, class_risks
+
+
+def blobs(n_features, shares=(0.5, 0.5), radius=1.5):
+    """Return overlapping classes, with centres on a circle in the first two columns."""
+    rng = np.random.default_rng(0)
+    angles = 2 * np.pi * np.arange(len(shares)) / len(shares)
+    centres = np.zeros((len(shares), n_features))
+    centres[:, :2] = radius * np.column_stack([np.cos(angles), np.sin(angles)])
+    points = centres[rng.choice(len(shares), size=N_POINTS, p=shares)]
+    points += rng.standard_normal(points.shape)
+    class_chances = softmax(points @ centres.T + np.log(shares), axis=1)
+    return Problem(points, class_chances / N_POINTS)
+
+
+def noise(n_features, n_classes=2):
+    """Return labels that are independent of the columns: every model's risk is that of chance."""
+    points = np.random.default_rng(0).standard_normal((N_POINTS, n_features))
+    return Problem(points, np.full((N_POINTS, n_classes), 1 / (N_POINTS * n_classes)))

@@ -1,0 +1,189 @@
+"""Redraw data of known risk, and count how often each proven bound falls below the truth.
+
+A bound may fail on a share δ of the draws. A one-sided binomial test decides whether it fails
+more often. A negative control, without the complexity term, shows that the test can tell.
+"""
+
+import argparse
+import sys
+import warnings
+import zlib
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from scipy.stats import binom
+from sklearn.base import clone
+from sklearn.feature_selection import SelectKBest
+
+from sklearn_pacbayes import GibbsClassifier
+
+from .known_risks import Problem, blobs, noise
+from .reporting import publish
+
+# At the usual δ a bound is seldom near the truth, so a small mistake shows sooner at a large one.
+LARGE_DELTA = 0.5
+# The chance that any of a run's tests accuses a valid bound.
+FALSE_ALARM_RATE = 0.01
+
+
+@dataclass(frozen=True)
+class Setting:
+    problem: Problem
+    n_rows: int
+    model: GibbsClassifier
+    has_control: bool = False
+
+
+def smc(n_separators=32, n_islands=2, **parameters):
+    return GibbsClassifier(n_separators=n_separators, n_islands=n_islands, **parameters)
+
+
+def pool(n_separators=100, **parameters):
+    return GibbsClassifier(sampler="pool", n_separators=n_separators, **parameters)
+
+
+ALL_ROWS = {"standardize": False, "prior_size": 0}
+
+# Left to choose γ on noise, a model learns nothing and its bounds are easy to keep. A large fixed
+# γ makes it memorise, so that only the complexity term keeps them true.
+SETTINGS = {
+    "smc, 100 rows": Setting(blobs(3), 100, smc(64, n_islands=4)),
+    "smc, 3 classes, soft loss, class weights": Setting(
+        blobs(2, shares=(0.6, 0.25, 0.15), radius=2.5),
+        100,
+        smc(posterior_loss="soft", class_weight="balanced"),
+    ),
+    "smc, noise, 30 columns, 20 rows": Setting(
+        noise(30), 20, smc(gamma=60.0, **ALL_ROWS), has_control=True
+    ),
+    # One particle an island is never resampled, and has one move a temperature to keep up.
+    "smc, too weak to mix": Setting(blobs(10), 60, smc(2, gamma=40.0, **ALL_ROWS)),
+    "smc, informed prior": Setting(blobs(4, radius=0.8), 500, smc(prior="informed", prior_size=25)),
+    "smc, selection on noise": Setting(
+        noise(300), 50, smc(transformer=SelectKBest(k=5), gamma=40.0)
+    ),
+    "pool, 10 rows": Setting(blobs(2), 10, pool(**ALL_ROWS)),
+    # With next to nothing to pay for complexity, the bounds come closest to the truth.
+    "pool of 2, 2,000 rows": Setting(blobs(2), 2000, pool(2, criterion="catoni", **ALL_ROWS)),
+}
+
+
+def without_complexity(certificate):
+    evidence = replace(certificate.evidence, separator_complexity=0.0)
+    return replace(certificate, complexity=0.0, evidence=evidence)
+
+
+def slacks(certificate, risks, class_risks):
+    """Yield each proven claim's name, and by how much it exceeds the true risk."""
+    for key, bound in certificate.bounds.items():
+        if bound.proven:
+            yield key, bound.value - risks[bound.target]
+    for target, risk in risks.items():
+        name = f"{target}_risk_bound"
+        yield name, getattr(certificate, name) - risk
+    for target in ("vote", "gibbs"):
+        name = f"class_{target}_risk_bounds"
+        by_class = getattr(certificate, name)
+        # They hold for all classes at once, so the worst class counts.
+        yield name, min(bound - class_risks[target][label] for label, bound in by_class.items())
+
+
+def run_trial(setting, rng):
+    """Fit one fresh draw of the rows; return (is control, δ, claim, slack) for every claim made."""
+    X, y = setting.problem.draw(setting.n_rows, rng)
+    if len(np.unique(y)) < setting.problem.n_classes:
+        return []  # no claim without the whole label set; drawing again would bias the rows
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The vote is constant")
+        model = clone(setting.model).set_params(random_state=rng).fit(X, y)
+    certificates = [
+        (False, model.certificate_),
+        (False, model.certificate_.with_delta(LARGE_DELTA)),
+    ]
+    if setting.has_control:
+        certificates.append((True, without_complexity(model.certificate_)))
+    truth = setting.problem.true_risks(model)
+    return [
+        (is_control, certificate.delta, claim, slack)
+        for is_control, certificate in certificates
+        for claim, slack in slacks(certificate, *truth)
+    ]
+
+
+def count_violations(name, setting, repeats, seed=0):
+    """Return one row for each δ and claim, with the p-value of its count of violations."""
+    streams = np.random.default_rng([seed, zlib.crc32(name.encode())]).spawn(repeats)
+    trials = pd.DataFrame(
+        [row for rng in streams for row in run_trial(setting, rng)],
+        columns=["control", "delta", "claim", "slack"],
+    )
+    trials["violated"] = ~(trials["slack"] >= 0)  # a NaN is a violation too
+    counts = trials.groupby(["control", "delta", "claim"], sort=False, as_index=False).agg(
+        claimed=("slack", "size"),
+        violations=("violated", "sum"),
+        mean_slack=("slack", "mean"),
+        least_slack=("slack", "min"),
+    )
+    # δ limits the chance of "claimed and false", so every draw counts, claimed or not.
+    counts["p_value"] = binom.sf(counts["violations"] - 1, repeats, counts["delta"])
+    counts.insert(0, "setting", name)
+    counts.insert(4, "repeats", repeats)
+    return counts
+
+
+def judge(counts):
+    """Mark the claims that fail too often, sharing the false-alarm rate among all the tests."""
+    return counts.assign(rejected=counts["p_value"] < FALSE_ALARM_RATE / len(counts))
+
+
+def summarise(judged):
+    """Return one row for each setting and δ, with the mean slack of the three guarantees."""
+    keys = ["setting", "control", "delta"]
+    summary = judged.groupby(keys, sort=False).agg(
+        repeats=("repeats", "first"),
+        claims=("claim", "size"),
+        most_violations=("violations", "max"),
+        least_p_value=("p_value", "min"),
+        rejected=("rejected", "sum"),
+    )
+    mean_slacks = judged.pivot(index=keys, columns="claim", values="mean_slack")
+    for target in ("vote", "gibbs", "separator"):
+        summary[f"{target}_slack"] = mean_slacks[f"{target}_risk_bound"]
+    return summary.reset_index()
+
+
+def complaints(judged):
+    """List the bounds that were rejected, and the controls that were not."""
+    broken = judged[judged["rejected"] & ~judged["control"]]
+    caught = judged[judged["control"]].groupby("setting")["rejected"].any()
+    return [
+        f"{row.setting}: {row.claim} failed {row.violations} of {row.repeats} times "
+        f"at delta={row.delta}"
+        for row in broken.itertuples()
+    ] + [f"{name}: the control was not caught" for name in caught.index[~caught]]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repeats", type=int, default=1000, help="draws of the data a setting")
+    parser.add_argument("--jobs", type=int, default=1, help="settings measured at once")
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    if options.repeats < 1:
+        parser.error("--repeats must be 1 or more")
+    tables = Parallel(n_jobs=options.jobs)(
+        delayed(count_violations)(name, setting, options.repeats, options.seed)
+        for name, setting in SETTINGS.items()
+    )
+    judged = judge(pd.concat(tables, ignore_index=True))
+    publish("validity_by_claim", judged)
+    publish("validity", summarise(judged))
+    if found := complaints(judged):
+        sys.exit("\n".join(found))
+    print("\nNo proven bound fails more often than its delta allows; the control was caught.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,105 @@
+"""A small seeded run of benchmarks/validity.py, and checks that it is able to find fault."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+
+from benchmarks.known_risks import blobs, noise
+from benchmarks.validity import SETTINGS, complaints, count_violations, judge, slacks, summarise
+from sklearn_pacbayes import GibbsClassifier
+
+REPEATS = 12
+GUARANTEES = {
+    "vote_risk_bound",
+    "gibbs_risk_bound",
+    "separator_risk_bound",
+    "class_vote_risk_bounds",
+    "class_gibbs_risk_bounds",
+}
+
+pytestmark = pytest.mark.filterwarnings("ignore:The vote is constant")
+
+
+@cache
+def judged(name):
+    return judge(count_violations(name, SETTINGS[name], REPEATS))
+
+
+@pytest.fixture(scope="module")
+def problem():
+    return blobs(3, shares=(0.5, 0.3, 0.2))
+
+
+@pytest.fixture(scope="module")
+def model(problem):
+    rows = problem.draw(200, np.random.default_rng(0))
+    return GibbsClassifier(sampler="pool", n_separators=200, random_state=0).fit(*rows)
+
+
+@pytest.mark.parametrize("name", SETTINGS)
+def test_no_proven_bound_fails_too_often(name):
+    counts = judged(name)
+    assert complaints(counts) == []
+    guarantees = counts[counts["claim"].isin(GUARANTEES)]
+    assert set(guarantees["claim"]) == GUARANTEES
+    assert guarantees["claimed"].min() >= REPEATS - 1  # a draw may lack a class
+    assert summarise(counts).notna().all(axis=None)
+
+
+def test_leaving_out_the_complexity_term_is_caught():
+    counts = pd.concat(judged(name) for name in SETTINGS if SETTINGS[name].has_control)
+    caught = counts[counts["control"] & counts["rejected"]]
+    assert {"kl", "catoni", "gibbs_risk_bound", "separator_risk_bound"} <= set(caught["claim"])
+
+    assert any("kl failed" in line for line in complaints(counts.assign(control=False)))
+    assert any("not caught" in line for line in complaints(counts.assign(rejected=False)))
+
+
+def test_every_row_and_guarantee_is_checked(problem, model):
+    certificate = model.certificate_
+    checked = dict(slacks(certificate, *problem.true_risks(model)))
+    assert set(checked) == set(certificate.bounds) | GUARANTEES
+
+
+def test_one_class_is_enough_to_violate_the_class_guarantee(problem, model):
+    risks, class_risks = problem.true_risks(model)
+    class_risks["gibbs"][1] = model.certificate_.class_gibbs_risk_bounds[1] + 0.01
+    checked = dict(slacks(model.certificate_, risks, class_risks))
+    assert checked["class_gibbs_risk_bounds"] == pytest.approx(-0.01)
+
+
+def test_true_risks_match_the_errors_on_fresh_rows(problem, model):
+    X, y = problem.draw(20_000, np.random.default_rng(1))
+    risks, class_risks = problem.true_risks(model)
+    predictions = {
+        "vote": model.predict(X),
+        "gibbs": model.sample_predictions(X, random_state=2),
+        "separator": model.best_separator_.predict(X),
+    }
+    for target, predicted in predictions.items():
+        wrong = predicted != y
+        groups = [(wrong, risks[target])]
+        groups += [(wrong[y == label], risk) for label, risk in enumerate(class_risks[target])]
+        for mistakes, risk in groups:
+            standard_error = np.sqrt(risk * (1 - risk) / len(mistakes))
+            assert abs(mistakes.mean() - risk) <= 4 * standard_error
+
+
+def test_every_risk_on_noise_is_that_of_chance(model):
+    risks, _ = noise(3, n_classes=3).true_risks(model)
+    assert list(risks.values()) == pytest.approx([2 / 3] * 3)
+
+
+def test_the_weak_sampler_falls_short_of_the_posterior():
+    setting = SETTINGS["smc, too weak to mix"]
+    rows = setting.problem.draw(setting.n_rows, np.random.default_rng(0))
+
+    def bound(**parameters):
+        fitted = clone(setting.model).set_params(**parameters).fit(*rows)
+        return fitted.certificate_.gibbs_risk_bound
+
+    weak = np.mean([bound(random_state=seed) for seed in range(8)])
+    assert weak > bound(n_separators=512, random_state=0) + 0.02
