@@ -1,0 +1,45 @@
+"""Certify a curved boundary: linear separators of kernel features.
+
+Usage: python examples/kernel_features.py [output.png]
+"""
+
+import sys
+
+import numpy as np
+from matplotlib import pyplot
+from sklearn.datasets import make_moons
+from sklearn.inspection import DecisionBoundaryDisplay
+from sklearn.kernel_approximation import Nystroem
+
+from sklearn_pacbayes import BoundPathDisplay, GibbsClassifier
+
+output = sys.argv[1] if len(sys.argv) > 1 else "kernel_features.png"
+X, y = make_moons(1500, noise=0.2, random_state=0)
+X_test, y_test = make_moons(10_000, noise=0.2, random_state=1)
+
+# Nystroem picks its landmarks from the data, so it belongs in transformer=, which fits it on rows
+# that the certificate leaves out. Its gamma is the kernel's, not the posterior's.
+kernel = Nystroem(gamma=2.0, n_components=20)
+models = {
+    "Raw columns": GibbsClassifier(random_state=0),
+    "Kernel features": GibbsClassifier(transformer=kernel, random_state=0),
+}
+
+shading = {"cmap": "RdBu", "alpha": 0.5, "levels": np.linspace(0, 1, 11)}
+figure, axes = pyplot.subplots(1, 3, figsize=(14, 4.2), layout="constrained")
+for ax, (name, model) in zip(axes, models.items(), strict=False):
+    error = 1 - model.fit(X, y).score(X_test, y_test)
+    summary = f"{name}: test error {error:.3f}, guarantee {model.certificate_.vote_risk_bound:.3f}"
+    print(summary)
+    shares = DecisionBoundaryDisplay.from_estimator(
+        model, X, response_method="predict_proba", eps=0.2, ax=ax, **shading
+    )
+    ax.contour(shares.xx0, shares.xx1, shares.response, levels=[0.5], colors="black")
+    ax.scatter(*X.T, c=y, cmap="RdBu", s=4)
+    ax.set_title(summary.replace(": ", "\n"))
+figure.colorbar(shares.surface_, ax=axes[1], label="share of the vote for the blue class")
+
+BoundPathDisplay.from_estimator(models["Kernel features"], bounds=["oneto", "kl"], ax=axes[2])
+axes[2].set_title("Kernel features\nhow γ was chosen")
+figure.savefig(output)
+print(f"Saved {output}")
