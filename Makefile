@@ -19,7 +19,7 @@ bench: .venv/bench benchmarks/data/keel_ds
 bench-speed: .venv/bench benchmarks/data/keel_ds
 	$(BIN)/python -m benchmarks.speed
 
-bench-validity: .venv/core
+bench-validity: .venv/bench
 	$(BIN)/python -m benchmarks.validity
 
 $(BIN)/python:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -18,7 +19,7 @@ from ._parameters import is_option, prediction_rng, seed_sequence
 from ._posterior import vote
 from ._posterior.grid import gamma_grid
 from ._posterior.loss_matrix import LossMatrix
-from ._prior import fit_prior, split_rows
+from ._prior import fit_prior, split_rows, varying_columns
 from ._samplers import CertifyingRows, fit_particles, fit_pool
 from ._settings import read_settings
 from ._typing import Array, Matrix
@@ -47,13 +48,14 @@ class GibbsClassifier(SeparatorModel):
         The loss in the posterior; "soft" is (1 − margin clipped to [−1, 1]) / 2. The certified
         loss is always zero-one.
     class_weight : dict, "balanced" or None, default=None
-        Weights the posterior's loss, not the certified one. "balanced" counts the prior rows.
+        Weights the posterior's loss, and the error rate that the criterion and ``path_`` are
+        computed from. The certified loss is never weighted. "balanced" counts the prior rows.
     sampler : {"smc", "pool"}, default="smc"
         "smc" samples from all linear separators. "pool" draws a finite class once and weights it
         exactly, which suits only a handful of features.
     n_separators : int or "auto", default="auto"
-        How many separators are kept: by default 256, or 2,000 in a pool. With "smc" it is
-        rounded up to a multiple of `n_islands`.
+        How many separators are kept: by default 256 (up to 1,024 on a tiny table), or 2,000 in a
+        pool. With "smc" it is rounded up to a multiple of `n_islands`.
     n_islands : int, default=4
         How many independent runs of "smc" share them; at least 2. Each is one parallel task.
     prior : {"isotropic", "informed"}, default="isotropic"
@@ -182,7 +184,8 @@ class GibbsClassifier(SeparatorModel):
                 f"y holds only one class, {plain_label(self.classes_[0])!r}. A classifier needs "
                 "rows of at least two."
             )
-        settings.check_size(len(self.classes_), 0 if has_transformer else X.shape[1])
+        counts = len(labels), len(self.classes_)
+        n_separators = settings.count_separators(*counts, 0 if has_transformer else X.shape[1])
 
         prior_seed, posterior_seed = seed_sequence(self.random_state).spawn(2)
         rng = np.random.default_rng(prior_seed)
@@ -196,12 +199,14 @@ class GibbsClassifier(SeparatorModel):
             self.transformer_, X_prior = fit_transformer(
                 settings.transformer, X_prior, y_prior, rng
             )
-            settings.check_size(len(self.classes_), X_prior.shape[1])
+            n_separators = settings.count_separators(*counts, X_prior.shape[1])
             X = apply_transformer(self.transformer_, X, len(prior_rows))
+
+        settings = replace(settings, n_separators=n_separators)
 
         with single_blas_thread:
             prior = fit_prior(settings, X_prior, labels[prior_rows], self.classes_)
-            self._unscaled_columns = prior.unscaled_columns
+            self._unscaled_columns = varying_columns(X, prior.unscaled_columns)
             names = getattr(self, "feature_names_in_", None)
             assumptions = list_assumptions(has_transformer, prior.unscaled_columns, names)
             data = CertifyingRows(X, rows, labels[rows], self.classes_, grid)

@@ -1,5 +1,6 @@
 """Theorem 5 for a finite class of voters, whose Boltzmann weights are exact."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy import sparse
 
 from ._certificate import Certificate
 from ._certify import INDEPENDENT_ROWS, NO_PICKING, certify, loss_blocks
-from ._labels import encode_labels
+from ._labels import are_class_weights, encode_labels, weights_of_classes
 from ._parameters import check_delta, is_integer, require
 from ._posterior.boltzmann import tilt, trace_curve
 from ._posterior.grid import (
@@ -51,6 +52,7 @@ def certify_losses(
     *,
     y: ArrayLike | None = None,
     classes: ArrayLike | None = None,
+    class_weight: Mapping[Any, float] | None = None,
     posterior_losses: Any = None,
     criterion: str = "auto",
     gamma: str | float | tuple[float, float] = "auto",
@@ -71,6 +73,8 @@ def certify_losses(
         The rows' labels, for guarantees within each class.
     classes : array-like of shape (n_classes,), default=None
         Every label there is, if `y` may lack some.
+    class_weight : dict, default=None
+        Weights of the labels, fixed in advance. They act as in `GibbsClassifier`.
     posterior_losses : array-like of shape (n_samples, n_voters), default=None
         Another loss in [0, 1] to build the posterior from. `losses` is still what is certified.
     criterion, gamma, grid_exponent, delta
@@ -87,7 +91,9 @@ def certify_losses(
     check_grid_parameters(gamma, grid_exponent)
     valid_count = is_integer(n_candidates) and n_candidates >= 1
     require(valid_count, "n_candidates", n_candidates, "a positive integer")
-    same_loss = posterior_losses is None
+    valid_weights = class_weight is None or (are_class_weights(class_weight) and y is not None)
+    require(valid_weights, "class_weight", class_weight, "a dict of weights for the labels in y")
+    same_loss = posterior_losses is None and class_weight is None
     criterion = resolve_criterion(criterion, same_loss=same_loss)
     losses = _as_matrix("losses", losses)
     n, n_voters = losses.shape
@@ -97,13 +103,14 @@ def certify_losses(
     grid = gamma_grid(gamma, grid_exponent, n)
     objective = Objective(criterion, grid, n, delta / n_candidates, same_loss)
 
-    risks, has_vote = _column_means("losses", losses)
-    energies = risks
-    if not same_loss:
+    row_weights = np.ones(n) if known is None else weights_of_classes(class_weight, known)[labels]
+    totals, has_vote = _column_totals("losses", losses, row_weights)
+    risks, energies = totals / max(row_weights.sum(), 1e-300), totals / n
+    if posterior_losses is not None:
         posterior_losses = _as_matrix("posterior_losses", posterior_losses)
         shape = tuple(posterior_losses.shape)
         require(shape == (n, n_voters), "posterior_losses", shape, f"of shape {(n, n_voters)}")
-        energies, _ = _column_means("posterior_losses", posterior_losses)
+        energies = _column_totals("posterior_losses", posterior_losses, row_weights)[0] / n
 
     path = objective.path(*trace_curve(energies, risks, grid))
     chosen = best_point(path[criterion], path["empirical_risk"])
@@ -146,8 +153,8 @@ def _as_floats(name: str, values: Any) -> Array:
         raise ValueError(f"{name} must be a table of numbers between 0 and 1: {error}") from error
 
 
-def _column_means(name: str, losses: Any) -> tuple[Array, bool]:
-    """Return each voter's mean loss, and whether every loss is 0 or 1."""
+def _column_totals(name: str, losses: Any, row_weights: Array) -> tuple[Array, bool]:
+    """Return each voter's weighted total loss, and whether every loss is 0 or 1."""
     totals, is_zero_one = np.zeros(losses.shape[1]), True
     for span, raw_block in loss_blocks(losses):
         block = _as_floats(name, raw_block)
@@ -157,6 +164,6 @@ def _column_means(name: str, losses: Any) -> tuple[Array, bool]:
                 f"{name} must lie between 0 and 1, but row {span.start + row}, voter {voter} has "
                 f"{block[row, voter]}. Clip or rescale the loss by a rule fixed in advance."
             )
-        totals += block.sum(axis=0)
+        totals += row_weights[span] @ block
         is_zero_one = is_zero_one and bool(np.all((block == 0) | (block == 1)))
-    return totals / losses.shape[0], is_zero_one
+    return totals, is_zero_one

@@ -16,12 +16,14 @@ _NUMERIC: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.flo
 
 
 def count_rows(X: Any) -> int:
-    if isinstance(X, str | bytes | dict) or not (hasattr(X, "shape") or hasattr(X, "__len__")):
+    if len(getattr(X, "shape", ())):
+        return int(X.shape[0])
+    if isinstance(X, str | bytes | dict | set) or not hasattr(X, "__len__"):
         raise TypeError(
             f"X must be an array, a data frame or a list with one item for each row, not a "
             f"{type(X).__name__}."
         )
-    return int(X.shape[0]) if hasattr(X, "shape") else len(X)
+    return len(X)
 
 
 def take_rows(X: Any, rows: Array) -> Any:
@@ -38,7 +40,10 @@ def validated(estimator: Any, X: Any, *, has_transformer: bool, reset: bool) -> 
     if has_transformer:
         if not hasattr(X, "__len__") and hasattr(X, "__array__"):
             X = np.asarray(X)
-        count_rows(X)
+        if count_rows(X) == 0:
+            raise ValueError("X has no rows. At least one is required.")
+        if not reset and hasattr(estimator, "n_features_in_") and getattr(X, "ndim", 2) == 1:
+            raise ValueError("X is one-dimensional. Reshape your data to a table, as in the fit.")
         return validate_data(estimator, X, reset=reset, skip_check_array=True)
     try:
         # scikit-learn's test of finiteness starts with a sum, which a large unit can overflow.

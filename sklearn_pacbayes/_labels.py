@@ -1,5 +1,6 @@
 """Class labels, in whatever container and type they come."""
 
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
+from ._parameters import is_number
 from ._typing import Array
 
 
@@ -62,6 +64,26 @@ def check_comparable(labels: Array, known: Array) -> None:
             f"y holds labels such as {plain_label(labels[0])!r}, but the model's are like "
             f"{plain_label(known[0])!r}. Encode y as it was encoded for fitting."
         )
+
+
+def are_class_weights(value: object) -> bool:
+    return isinstance(value, Mapping) and all(is_number(x) and x >= 0 for x in value.values())
+
+
+def weights_of_classes(class_weight: Mapping[Any, float] | None, classes: Array) -> Array:
+    """Return weights whose largest is 1, which keeps the posterior's loss in [0, 1]."""
+    given = {plain_label(label): weight for label, weight in (class_weight or {}).items()}
+    known = [plain_label(label) for label in classes]
+    unknown = [label for label in given if label not in known]
+    # A fold may lack a class, so a spare key is a mistake only if a class has no weight.
+    if unknown and len(given) - len(unknown) < len(known):
+        raise ValueError(
+            f"class_weight names {unknown}, which y does not hold. Use the labels {known}."
+        )
+    weights = np.array([given.get(label, 1) for label in known], dtype=float)
+    if not weights.any():
+        raise ValueError("class_weight gives every class the weight 0. Make one positive.")
+    return weights / weights.max()
 
 
 def plain_label(label: object) -> str | int | float | bool:

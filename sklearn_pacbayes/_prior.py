@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ._labels import plain_label
+from ._labels import weights_of_classes
 from ._parameters import is_integer, is_option
 from ._posterior.base_measure import informed_centres, typical_length
 from ._posterior.embedding import Features
@@ -25,6 +25,11 @@ class Prior:
     centres: list[Array]  # of the candidate base measures, each (n_scores, n_features + 1)
     class_weights: Array
     unscaled_columns: Array  # constant on the prior rows, so left in the caller's unit
+
+
+def varying_columns(X: Matrix, columns: Array) -> Array:
+    """Return those of `columns` that are not constant throughout X."""
+    return np.array([c for c in columns if np.any(X[:, c] != X[0, c])], dtype=np.intp)
 
 
 def split_rows(
@@ -117,20 +122,7 @@ def fit_prior(settings: Settings, X: Matrix, labels: Array, classes: Array) -> P
 
 
 def _class_weights(class_weight: Any, labels: Array, classes: Array) -> Array:
-    """Return weights whose largest is 1, which keeps the posterior's loss in [0, 1]."""
-    if class_weight is None:
-        return np.ones(len(classes))
-    if is_option(class_weight, "balanced"):
-        weights = 1 / np.maximum(np.bincount(labels, minlength=len(classes)), 1)
-    else:
-        known = [plain_label(label) for label in classes]
-        unknown = [label for label in class_weight if plain_label(label) not in known]
-        # A fold may lack a class, so a spare key is a mistake only if a class has no weight.
-        if unknown and len(class_weight) - len(unknown) < len(known):
-            raise ValueError(
-                f"class_weight names {unknown}, which y does not hold. Use the labels {known}."
-            )
-        weights = np.array([class_weight.get(label, 1) for label in known], dtype=float)
-        if not weights.any():
-            raise ValueError("class_weight gives every class the weight 0. Make one positive.")
-    return weights / weights.max()
+    if not is_option(class_weight, "balanced"):
+        return weights_of_classes(class_weight, classes)
+    counts = np.maximum(np.bincount(labels, minlength=len(classes)), 1)
+    return counts.min() / counts

@@ -55,20 +55,21 @@ def fit_particles(
     objective = Objective(
         settings.criterion, data.grid, n, settings.delta / n_candidates, settings.same_loss
     )
-    soft = settings.posterior_loss == "soft"
     landscape, basis = embed(
-        data.X, data.rows, data.labels, prior.features, prior.class_weights, soft=soft
+        data.X, data.rows, data.labels, prior.features, prior.class_weights, soft=settings.soft
     )
     # The proof needs the pilot and every island to draw from streams of their own.
     pilot_seed, island_seed, idle_seed = seed.spawn(3)
 
+    size = settings.n_separators // n_islands
     pilots = []
     with progress_bar(settings.verbose, "Choosing gamma", None) as advance:
         for centre, stream in zip(prior.centres, pilot_seed.spawn(n_candidates), strict=True):
-            pilots.append(run_pilot(landscape, basis.enter(centre), objective, stream, advance))
+            pilots.append(
+                run_pilot(landscape, basis.enter(centre), objective, size, stream, advance)
+            )
     pilot, centre = min(zip(pilots, prior.centres, strict=True), key=lambda pair: pair[0].value)
 
-    size = settings.n_separators // n_islands
     shared = landscape, basis.enter(centre), pilot.plan, size
     with progress_bar(settings.verbose, "Sampling islands", n_islands) as advance:
         tasks = [(*shared, stream) for stream in island_seed.spawn(n_islands)]
@@ -109,19 +110,19 @@ def fit_pool(
 ) -> Posterior:
     """Draw a finite class from each base measure, weight it exactly, and keep the best."""
     rng = np.random.default_rng(seed)
+    class_weight = dict(zip(data.classes, prior.class_weights, strict=True))
 
     def weigh_pool(centre: Array) -> Posterior:
         draws = rng.standard_normal((*centre.shape, settings.n_separators))
         draws += centre[:, :, None]
         separators = prior.features.separators(draws)
         losses = LossMatrix(separators, data.X, data.rows, data.labels)
-        soft = settings.posterior_loss == "soft"
-        weighted = replace(losses, soft=soft, class_weights=prior.class_weights)
         weights, path, certificate = certify_losses(
             losses,
             y=data.classes[data.labels],
             classes=data.classes,
-            posterior_losses=None if settings.same_loss else weighted,
+            class_weight=None if settings.class_weight is None else class_weight,
+            posterior_losses=replace(losses, soft=True) if settings.soft else None,
             criterion=settings.criterion,
             gamma=settings.gamma,
             grid_exponent=settings.grid_exponent,
@@ -135,7 +136,7 @@ def fit_pool(
         for centre in prior.centres:
             candidates.append(weigh_pool(centre))
             advance()
-    best = min(candidates, key=lambda fit: fit.certificate.bounds[settings.criterion].value)
+    best = min(candidates, key=lambda fit: fit.path[settings.criterion].min())
     evidence = replace(best.evidence, voters="pool", inequality=settings.inequality)
     certificate = replace(best.certificate, evidence=evidence, assumptions=assumptions)
     return replace(best, certificate=certificate)

@@ -1,12 +1,12 @@
 """The parameters of `GibbsClassifier`: checked, and resolved where that needs no data."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from ._labels import are_class_weights
 from ._parameters import (
     check_delta,
     check_option,
@@ -17,18 +17,20 @@ from ._parameters import (
     require,
 )
 from ._posterior.grid import check_grid_parameters, resolve_criterion
-from ._posterior.pilot import N_PILOT_PARTICLES
+from ._posterior.pilot import PILOT_SIZES
 
 MAX_CLASSES = 1_000
 MAX_SEPARATORS = 1_000_000
 MAX_STORED_WEIGHTS = 300_000_000
 
 _AUTO_SEPARATORS = {"smc": 256, "pool": 2000}
+# Below this many rows × weights × separators, more separators are nearly free.
+_NEGLIGIBLE_WORK = 4_000_000
 
 
 @dataclass(frozen=True)
 class Settings:
-    """The parameters under their own names; `criterion` and `n_separators` are resolved."""
+    """The parameters under their own names; `criterion` is resolved."""
 
     criterion: str
     gamma: Any
@@ -37,7 +39,7 @@ class Settings:
     posterior_loss: str
     class_weight: Any
     sampler: str
-    n_separators: int
+    n_separators: Any
     n_islands: int
     prior: str
     prior_size: Any
@@ -48,28 +50,41 @@ class Settings:
     verbose: int
 
     @property
+    def soft(self) -> bool:
+        return self.posterior_loss == "soft"
+
+    @property
     def same_loss(self) -> bool:
-        return self.posterior_loss == "zero_one" and self.class_weight is None
+        return not self.soft and self.class_weight is None
 
     @property
     def inequality(self) -> str:
         """The inequality behind the guarantees. It must never depend on the certifying rows."""
         return "catoni" if self.prior == "informed" or self.criterion == "catoni" else "kl"
 
-    def check_size(self, n_classes: int, n_features: int) -> None:
-        """Refuse a model too large to hold, before any of it is allocated."""
+    def count_separators(self, n_rows: int, n_classes: int, n_features: int) -> int:
+        """Resolve `n_separators`, refusing a model too large to hold before it is allocated."""
         if n_classes > MAX_CLASSES:
             raise ValueError(
                 f"y has {n_classes:,} classes, and the limit is {MAX_CLASSES:,}. Check that y is "
                 "not an identifier or a quantity, or merge rare classes."
             )
         n_weights = (1 if n_classes == 2 else n_classes) * (n_features + 1)
-        n_held = max(self.n_separators, N_PILOT_PARTICLES if self.sampler == "smc" else 1)
+        count = self.n_separators
+        if is_option(count, "auto"):
+            count = _AUTO_SEPARATORS[self.sampler]
+            while count < 1024 and 2 * count * n_rows * n_weights <= _NEGLIGIBLE_WORK:
+                count *= 2
+        n_held = count
+        if self.sampler == "smc":
+            count = math.ceil(count / self.n_islands) * self.n_islands
+            n_held = max(count, PILOT_SIZES[0])
         if n_weights * n_held > MAX_STORED_WEIGHTS:
             raise ValueError(
                 f"{n_held:,} separators of {n_weights:,} weights each exceed the limit of "
                 f"{MAX_STORED_WEIGHTS:,} weights in all. Lower n_separators or use fewer features."
             )
+        return int(count)
 
 
 def read_settings(estimator: Any) -> Settings:
@@ -79,14 +94,12 @@ def read_settings(estimator: Any) -> Settings:
         given["criterion"] = "kl"  # an informed prior flattens Theorem 5
     same_loss = Settings(**given).same_loss
     given["criterion"] = resolve_criterion(given["criterion"], same_loss=same_loss)
-    if is_option(given["n_separators"], "auto"):
-        given["n_separators"] = _AUTO_SEPARATORS[given["sampler"]]
-    given["n_separators"], given["n_islands"] = int(given["n_separators"]), int(given["n_islands"])
     if given["sampler"] == "smc":
         size, n_islands = given["n_separators"], given["n_islands"]
-        rule = f"at least 2 (the vote's bound pairs islands) and at most n_separators={size}"
-        require(2 <= n_islands <= size, "n_islands", n_islands, rule)
-        given["n_separators"] = math.ceil(size / n_islands) * n_islands
+        most = _AUTO_SEPARATORS["smc"] if is_option(size, "auto") else size
+        rule = f"at least 2 (the vote's bound pairs islands) and at most n_separators, {most}"
+        require(2 <= n_islands <= most, "n_islands", n_islands, rule)
+    given["n_islands"] = int(given["n_islands"])
     return Settings(**given)
 
 
@@ -118,7 +131,7 @@ def _check_each(given: Settings) -> None:
             "'auto' or a number, zero or more",
         ),
         "class_weight": (
-            lambda x: x is None or is_option(x, "balanced") or _are_weights(x),
+            lambda x: x is None or is_option(x, "balanced") or are_class_weights(x),
             "None, 'balanced', or a dict from labels to finite weights, zero or more",
         ),
         "transformer": (
@@ -128,10 +141,6 @@ def _check_each(given: Settings) -> None:
     }
     for name, (is_valid, rule) in rules.items():
         require(is_valid(getattr(given, name)), name, getattr(given, name), rule)
-
-
-def _are_weights(value: object) -> bool:
-    return isinstance(value, Mapping) and all(is_number(x) and x >= 0 for x in value.values())
 
 
 def _is_transformer(value: object) -> bool:

@@ -14,8 +14,9 @@ from sklearn.linear_model import LogisticRegression
 from .._typing import Array, Matrix
 
 # As multiples of the fitted model's own uncertainty. Each costs a share of δ.
-WIDTHS = (0.2, 0.5, 1.25)
-GROW = 0.0
+WIDTHS = (0.2, 0.7)
+GROW = 0.25
+SE = 1
 
 # Inverse penalties, for rows of mean square length 1.
 _INVERSE_PENALTIES = 10.0 ** np.arange(-1, 4.1, 0.5)
@@ -34,7 +35,10 @@ def informed_centres(rows: Matrix, labels: Array, class_weights: Array) -> list[
         model = _logistic_model().set_params(C=inverse_penalty)
         model.fit(*_with_every_class(rows, labels, row_weights, len(class_weights)))
     uncertainty = _uncertainty(rows, model.predict_proba(rows), row_weights, inverse_penalty)
-    return [model.coef_ / (width * uncertainty * (len(labels) / 200) ** GROW) for width in WIDTHS]
+    return [
+        model.coef_ / (width * uncertainty * (len(labels) / 200 / len(model.coef_)**2) ** GROW)
+        for width in WIDTHS
+    ]
 
 
 def _squares(rows: Matrix) -> Matrix:
@@ -64,23 +68,32 @@ def _with_every_class(
 
 
 def _choose_penalty(rows: Matrix, labels: Array, row_weights: Array, n_classes: int) -> float:
-    """Cross-validate the log loss from strong penalties to weak, until it has risen twice."""
+    """Take the strongest penalty whose cross-validated log loss is close to the least.
+
+    Close is a number of standard errors. A timid centre costs little, since the posterior goes
+    on learning; a confident wrong one costs a lot.
+    """
     fold_of = np.arange(len(labels)) % _N_FOLDS  # the prior rows come in random order
     n_folds = min(_N_FOLDS, len(labels), 1 + _N_FOLDS * _ENOUGH_VALIDATION_ROWS // len(labels))
     models = [_logistic_model() for _ in range(n_folds)]
-    losses: list[float] = []
+    totals, standard_errors = [], []
     for inverse_penalty in _INVERSE_PENALTIES:
-        losses.append(0.0)
+        losses = []
         for fold, model in enumerate(models):
             train, test = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
             training = _with_every_class(rows[train], labels[train], row_weights[train], n_classes)
             model.set_params(C=inverse_penalty).fit(*training)
             likelihoods = model.predict_proba(rows[test])[np.arange(len(test)), labels[test]]
             # The floor keeps a single outlier from deciding.
-            losses[-1] -= row_weights[test] @ np.log(likelihoods + 1e-3)
-        if np.argmin(losses) < len(losses) - 2:
+            losses.append(-row_weights[test] * np.log(likelihoods + 1e-3))
+        pooled = np.concatenate(losses)
+        totals.append(pooled.sum())
+        standard_errors.append(pooled.std() * np.sqrt(len(pooled)))
+        if np.argmin(totals) < len(totals) - 2:
             break
-    return float(_INVERSE_PENALTIES[np.argmin(losses)])
+    best = np.argmin(totals)
+    is_close = np.array(totals) <= totals[best] + SE * standard_errors[best]
+    return float(_INVERSE_PENALTIES[is_close.argmax()])
 
 
 def _uncertainty(

@@ -25,7 +25,7 @@ class Losses(NamedTuple):
     """Means over the rows, with one entry for each separator."""
 
     energies: Array  # the posterior's loss
-    risks: Array  # the zero-one loss
+    risks: Array  # the error rate, weighted by class
 
 
 @dataclass(frozen=True)
@@ -81,9 +81,10 @@ class Landscape:
             count = loss = ones @ (margin <= 0).astype(np.float32)
             if self.lengths is not None:
                 loss = soft_loss(margin * self.lengths[span, None]).sum(axis=0)
-            errors += count
+            errors += self.class_weights[label] * count
             energies += self.class_weights[label] * loss
-        return Losses(energies / self.rows.shape[0], errors / self.rows.shape[0])
+        total_weight = max(float(self.class_weights @ np.diff(self.class_starts)), 1e-300)
+        return Losses(energies / self.rows.shape[0], np.minimum(errors / total_weight, 1))
 
     def force(self, particles: Array, width: float, part: int, n_parts: int) -> Array:
         """Estimate, from one part of the rows, minus the gradient of a smoothed energy.

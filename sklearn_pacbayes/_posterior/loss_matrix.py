@@ -20,7 +20,6 @@ class LossMatrix:
     rows: Array
     labels: Array
     soft: bool = False
-    class_weights: Array | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -32,4 +31,4 @@ class LossMatrix:
         for block in row_blocks(len(rows), self.separators.row_size(self.X)):
             margin = margins(self.separators.scores(self.X[rows[block]]), labels[block])
             losses[block] = soft_loss(margin) if self.soft else margin <= 0
-        return losses if self.class_weights is None else losses * self.class_weights[labels, None]
+        return losses

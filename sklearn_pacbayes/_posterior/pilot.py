@@ -16,7 +16,8 @@ from .grid import Objective, best_point
 from .landscape import Landscape
 from .smc import Population, Stage, draw, move, resample, smoothing_width
 
-N_PILOT_PARTICLES = 64
+# The pilot is as large as an island, within these limits.
+PILOT_SIZES = (64, 256)
 
 _EFFECTIVE_SHARE = 0.8
 _TARGET_ACCEPTANCE = 0.45
@@ -47,12 +48,13 @@ def run_pilot(
     landscape: Landscape,
     centre: Array,
     objective: Objective,
+    island_size: int,
     seed: np.random.SeedSequence,
     on_stage: Callable[[], object] = lambda: None,
 ) -> Pilot:
     rng = np.random.default_rng(seed)
     grid = objective.grid
-    population = draw(landscape, centre, N_PILOT_PARTICLES, rng)
+    population = draw(landscape, centre, int(np.clip(island_size, *PILOT_SIZES)), rng)
     stage = Stage(0.0, _STEP_RANGE[1], np.ones(centre.shape[1], dtype=np.float32), n_parts=1)
     stages, log_normaliser = [], 0.0
     visits = [_Visit(0.0, 0.0, population.energies, population.risks, np.inf)]

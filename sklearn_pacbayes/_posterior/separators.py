@@ -15,6 +15,8 @@ _BLOCK_ELEMENTS = 2**18
 # A column whose values differ by no more than this, relative to their size, holds rounding noise.
 _CONSTANT_TOLERANCE = 4 * np.finfo(np.float64).eps
 
+_RARE_SHARE = 0.05
+
 OVERFLOW_MESSAGE = (
     "X holds values so large, next to the spread of their columns, that the separators' scores "
     "overflow float64. Look for placeholder values such as 1e308, or rescale X."
@@ -56,7 +58,11 @@ def fit_scaling(X: Array) -> tuple[Scaling, Array]:
     spans[constant] = 1.0
     # Moments are taken on [0, 1], where no unit overflows and no offset cancels.
     unit = (X - low) / spans
-    scales = np.where(constant, 1.0, np.maximum(spans * unit.std(axis=0), 5e-324))
+    # A column that seldom leaves its median is scaled as if it did so more often. Its true
+    # deviation would make it drown the other columns in the rows where it does.
+    departures = np.maximum((unit != np.median(unit, axis=0)).mean(axis=0), 1 / len(X))
+    deviations = unit.std(axis=0) * np.sqrt(np.maximum(_RARE_SHARE / departures, 1))
+    scales = np.where(constant, 1.0, np.maximum(spans * deviations, 5e-324))
     return Scaling(low + spans * unit.mean(axis=0), scales), constant
 
 

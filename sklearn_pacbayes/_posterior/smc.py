@@ -78,12 +78,13 @@ def move(
 ) -> tuple[Population, float]:
     """Give each particle one Hamiltonian move; also return the mean chance of acceptance.
 
-    The Gaussian part of the motion is an exact rotation. Kicks see parts of the rows in a random
-    order that is as likely as its reverse, which keeps the proposal reversible.
+    The Gaussian part of the motion is an exact rotation. Kicks see random parts of the rows, in an
+    order that reads the same backwards, which keeps the proposal reversible.
     """
     mean, speeds = centre[:, :, None], stage.speeds[:, None].astype(np.float64)
     width = smoothing_width(landscape, stage)
-    parts = rng.permutation(np.resize(rng.permutation(stage.n_parts), _N_KICKS))
+    outward = np.resize(rng.permutation(stage.n_parts), _N_KICKS // 2)
+    parts = [*outward, *outward[::-1]]
     # With the offset from the centre as the real part and the momentum as the imaginary, a
     # rotation is one multiplication.
     state = np.empty(population.particles.shape, dtype=np.complex128)
