@@ -68,8 +68,8 @@ class GibbsClassifier(SeparatorModel):
     standardize : bool or "auto", default="auto"
         Whether to standardise the columns on the prior rows. "auto" does so for dense input.
     intercept_scaling : float or "auto", default="auto"
-        The constant feature. "auto" is 1 for dense input, and a tenth of the prior rows' typical
-        length for sparse input.
+        The constant feature. "auto" is 1 for dense input. For sparse input it is 0.05 times the
+        prior rows' typical length, or 0.4 times with an informed prior.
     transformer : transformer or None, default=None
         Cloned and fitted on the prior rows alone, which keeps it inside the guarantee. It gets X
         untouched: frames, strings, missing values.

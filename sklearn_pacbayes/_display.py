@@ -83,7 +83,7 @@ class BoundPathDisplay:
             self.gamma_line_ = ax.axvline(self.gamma, color="grey", linestyle=":", label=label)
         ax.set(xscale="log", xlabel="γ", ylabel="Gibbs risk")
         ax.set_ylim(bottom=0)
-        ax.legend(fontsize="small")
+        ax.legend(fontsize="small", ncols=2 if len(keys) > 3 else 1)
         self.ax_, self.figure_ = ax, ax.figure
         return self
 

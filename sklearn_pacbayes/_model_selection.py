@@ -157,7 +157,8 @@ def make_certificate_scorer(target: str = "vote", *, trust_upstream: bool = Fals
     """Return a scorer whose score is the negated guarantee, for searches and `cross_validate`.
 
     The scorer ignores the test fold. A score only ranks candidates: the winner's guarantee is
-    ``get_certificate(search)``. It raises where `get_certificate` does, which scikit-learn turns
+    ``get_certificate(search)``. Do not search over `delta`: bounds at different confidence levels
+    are not comparable. The scorer raises where `get_certificate` does, which scikit-learn turns
     into a NaN score and a warning unless ``error_score="raise"``.
 
     Parameters

@@ -21,26 +21,41 @@ def _blas() -> ThreadpoolController:
 class _SingleBlasThread:
     """Holds BLAS at one thread while anyone is inside, then restores the caller's setting.
 
-    One thread keeps sums in one order, and workers off each other's cores. The setting belongs
-    to the process, so overlapping fits in threads must count themselves in and out.
+    One thread keeps sums in one order, and workers off each other's cores. With most libraries
+    the setting belongs to the process, so the first to enter is the last to be undone. With some
+    it belongs to the thread, so everyone sets it.
     """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._n_inside = 0
-        self._limiter: Any = None
+        self._first: Any = None
+        self._this_thread = threading.local()
 
     def __enter__(self) -> None:
         with self._lock:
+            limiter = _blas().limit(limits=1)
+            _let_other_threads_set_limits()
             if self._n_inside == 0:
-                self._limiter = _blas().limit(limits=1)
+                self._first = limiter
             self._n_inside += 1
+            vars(self._this_thread).setdefault("limiters", []).append(limiter)
 
     def __exit__(self, *exception: object) -> None:
         with self._lock:
             self._n_inside -= 1
+            limiter = self._this_thread.limiters.pop()
+            if limiter is not self._first:
+                limiter.restore_original_limits()
             if self._n_inside == 0:
-                self._limiter.restore_original_limits()
+                self._first.restore_original_limits()
+            _let_other_threads_set_limits()
+
+
+def _let_other_threads_set_limits() -> None:
+    # Once a thread has set a limit, threadpoolctl ignores the others until it leaves a `with`.
+    with _blas().limit(limits=None):
+        pass
 
 
 single_blas_thread = _SingleBlasThread()

@@ -14,9 +14,10 @@ from ._posterior.separators import OVERFLOW_MESSAGE, Scaling, fit_scaling
 from ._settings import Settings
 from ._typing import Array, Matrix
 
-# Beside sparse rows a larger constant lets the intercept outvote the features, and the posterior
-# settles on the commonest class.
-_SPARSE_INTERCEPT_SHARE = 0.1
+# The constant feature beside sparse rows, as a share of their length. Under the isotropic prior a
+# larger one outvotes the features, and the posterior settles on the commonest class. An informed
+# prior does not run that risk, and its centre fits better with room for an intercept.
+_SPARSE_INTERCEPT_SHARES = {"isotropic": 0.05, "informed": 0.4}
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ def fit_prior(settings: Settings, X: Matrix, labels: Array, classes: Array) -> P
         scaling, constant = fit_scaling(X)
     if _scales_intercept(settings, is_sparse):
         length = typical_length(scaling.apply(X)) if len(labels) else 1.0
-        intercept_scale = _SPARSE_INTERCEPT_SHARE * length
+        intercept_scale = _SPARSE_INTERCEPT_SHARES[settings.prior] * length
     elif is_option(settings.intercept_scaling, "auto"):
         intercept_scale = 1.0
     else:

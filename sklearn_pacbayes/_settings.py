@@ -17,7 +17,7 @@ from ._parameters import (
     require,
 )
 from ._posterior.grid import check_grid_parameters, resolve_criterion
-from ._posterior.pilot import PILOT_SIZES
+from ._posterior.pilot import LEAST_PILOT_SIZE
 
 MAX_CLASSES = 1_000
 MAX_SEPARATORS = 1_000_000
@@ -25,7 +25,7 @@ MAX_STORED_WEIGHTS = 300_000_000
 
 _AUTO_SEPARATORS = {"smc": 256, "pool": 2000}
 # Below this many rows × weights × separators, more separators are nearly free.
-_NEGLIGIBLE_WORK = 4_000_000
+_NEGLIGIBLE_WORK = 8_000_000
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class Settings:
         n_held = count
         if self.sampler == "smc":
             count = math.ceil(count / self.n_islands) * self.n_islands
-            n_held = max(count, PILOT_SIZES[0])
+            n_held = max(count, LEAST_PILOT_SIZE)
         if n_weights * n_held > MAX_STORED_WEIGHTS:
             raise ValueError(
                 f"{n_held:,} separators of {n_weights:,} weights each exceed the limit of "

@@ -35,9 +35,9 @@ _SEPARATOR_NAMES = {
     "separator": "best_separator_.predict (one linear separator)",
 }
 _VOTER_NAMES = {
-    "vote": "The weighted majority vote",
-    "gibbs": "A voter drawn by weight for each row",
-    "separator": "The best single voter",
+    "vote": "The vote (by weighted majority)",
+    "gibbs": "A random voter (drawn by weight for each row)",
+    "separator": "The best voter (column {})",
 }
 
 
@@ -156,6 +156,7 @@ class BoltzmannEvidence(Evidence):
         else:
             claim = "is wrong on at most {} of new rows"
         names = _VOTER_NAMES if self.voters == "own" else _SEPARATOR_NAMES
+        names = {target: name.format(self.separator_index) for target, name in names.items()}
         return Wording("rows", claim, names, remarks=remarks)
 
     @classmethod

@@ -74,12 +74,13 @@ def _classes(certificate: Certificate) -> list[_Section]:
 
 
 def _details(certificate: Certificate) -> _Section:
+    quoted = {key for keys in certificate.evidence.guarantee_keys().values() for key in keys}
     rows = [
         (
             key,
             bound.target,
             percent_ceiling(bound.value),
-            "proven" if bound.proven else "estimate",
+            ("guarantee" if key in quoted else "proven") if bound.proven else "estimate",
             bound.source,
         )
         for key, bound in certificate.bounds.items()
@@ -93,9 +94,10 @@ def _details(certificate: Certificate) -> _Section:
             f"gamma {certificate.gamma:.4g} (of {certificate.n_gammas}, by {certificate.criterion})"
         )
     if certificate.n_candidates > 1:
-        inputs.append(f"delta shared among {certificate.n_candidates} candidate models")
+        inputs.append(f"delta shared among {certificate.n_candidates} candidate priors or settings")
     sentences = (
-        "For specialists, every bound. Each holds alone; quoting the least of them is not valid.",
+        "For specialists, every bound. Each holds alone, so quoting the least of them is not "
+        "valid; those behind the guarantees were named before the data were seen.",
         f"Inputs: {', '.join(inputs)}.",
     )
     return _Section(sentences, table=(("key", "target", "bound", "status", "source"), *rows))

@@ -14,9 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from .._typing import Array, Matrix
 
 # As multiples of the fitted model's own uncertainty. Each costs a share of δ.
-WIDTHS = (0.2, 0.7)
-GROW = 0.25
-SE = 1
+_WIDTHS = (1 / 3, 1.0)
 
 # Inverse penalties, for rows of mean square length 1.
 _INVERSE_PENALTIES = 10.0 ** np.arange(-1, 4.1, 0.5)
@@ -35,10 +33,10 @@ def informed_centres(rows: Matrix, labels: Array, class_weights: Array) -> list[
         model = _logistic_model().set_params(C=inverse_penalty)
         model.fit(*_with_every_class(rows, labels, row_weights, len(class_weights)))
     uncertainty = _uncertainty(rows, model.predict_proba(rows), row_weights, inverse_penalty)
-    return [
-        model.coef_ / (width * uncertainty * (len(labels) / 200 / len(model.coef_)**2) ** GROW)
-        for width in WIDTHS
-    ]
+    # Moving the posterior is paid for in nats a row, and in every score: more rows can afford a
+    # wider base measure, and more classes need a narrower one.
+    affordable = (len(labels) / 200) ** 0.25 / np.sqrt(len(model.coef_))
+    return [model.coef_ / (width * affordable * uncertainty) for width in _WIDTHS]
 
 
 def _squares(rows: Matrix) -> Matrix:
@@ -70,8 +68,8 @@ def _with_every_class(
 def _choose_penalty(rows: Matrix, labels: Array, row_weights: Array, n_classes: int) -> float:
     """Take the strongest penalty whose cross-validated log loss is close to the least.
 
-    Close is a number of standard errors. A timid centre costs little, since the posterior goes
-    on learning; a confident wrong one costs a lot.
+    Close is half a standard error. A timid centre costs little, since the posterior goes on
+    learning; a confident wrong one costs a lot.
     """
     fold_of = np.arange(len(labels)) % _N_FOLDS  # the prior rows come in random order
     n_folds = min(_N_FOLDS, len(labels), 1 + _N_FOLDS * _ENOUGH_VALIDATION_ROWS // len(labels))
@@ -92,7 +90,7 @@ def _choose_penalty(rows: Matrix, labels: Array, row_weights: Array, n_classes: 
         if np.argmin(totals) < len(totals) - 2:
             break
     best = np.argmin(totals)
-    is_close = np.array(totals) <= totals[best] + SE * standard_errors[best]
+    is_close = np.array(totals) <= totals[best] + standard_errors[best] / 2
     return float(_INVERSE_PENALTIES[is_close.argmax()])
 
 

@@ -14,7 +14,7 @@ from scipy import sparse
 from .._typing import Array, Matrix
 from .separators import multiply, soft_loss
 
-_DENSE_TILE = 2**16
+_DENSE_TILE = 2**18
 # Each sparse tile adds a whole dense gradient, so there should be few of them.
 _SPARSE_TILE = 2**21
 

@@ -16,15 +16,17 @@ from .grid import Objective, best_point
 from .landscape import Landscape
 from .smc import Population, Stage, draw, move, resample, smoothing_width
 
-# The pilot is as large as an island, within these limits.
-PILOT_SIZES = (64, 256)
+LEAST_PILOT_SIZE = 32
+_LARGEST_PILOT_SIZE = 256
+# Rows × weights from which the pilot, being serial, is kept to half an island.
+_HEAVY_WORK = 500_000
 
 _EFFECTIVE_SHARE = 0.8
 _TARGET_ACCEPTANCE = 0.45
 _STEP_RANGE = (1e-3, 0.5)
-_FINAL_MOVES = 2
+_FINAL_MOVES = 3
 # How far past its best γ the pilot looks before it believes that the bound has turned up.
-_OVERSHOOT = 1.8
+_OVERSHOOT = 1.6
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,8 @@ def run_pilot(
 ) -> Pilot:
     rng = np.random.default_rng(seed)
     grid = objective.grid
-    population = draw(landscape, centre, int(np.clip(island_size, *PILOT_SIZES)), rng)
+    size = island_size // 2 if objective.n * centre.size >= _HEAVY_WORK else island_size
+    population = draw(landscape, centre, min(max(size, LEAST_PILOT_SIZE), _LARGEST_PILOT_SIZE), rng)
     stage = Stage(0.0, _STEP_RANGE[1], np.ones(centre.shape[1], dtype=np.float32), n_parts=1)
     stages, log_normaliser = [], 0.0
     visits = [_Visit(0.0, 0.0, population.energies, population.risks, np.inf)]
@@ -101,7 +104,7 @@ def _settings_at(
     population: Population,
 ) -> Stage:
     # The posterior at γ is as sharp as one from about γ rows, so a few times that many steer it.
-    n_parts = max(1, int(landscape.rows.shape[0] / (3 * gamma + 100)))
+    n_parts = max(1, int(landscape.rows.shape[0] / (3 * gamma + 600)))
     # The variance of the force estimates the curvature of the energy, which is the right mass.
     width = smoothing_width(landscape, previous)
     force = landscape.force(population.particles, width, 0, n_parts)

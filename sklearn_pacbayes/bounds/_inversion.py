@@ -11,16 +11,21 @@ _SAFETY = 1e-14
 
 
 def _bisect(is_past: Callable[[Array], Array], low: Array, high: Array) -> tuple[Array, Array]:
-    # Non-negative floats are ordered like their bit patterns, so halving those gives full
-    # relative precision at any magnitude in 62 steps. abs() clears the sign of a negative zero.
+    """Narrow [low, high] to the neighbouring floats between which `is_past` turns true."""
+    # Non-negative floats are ordered like their bit patterns, so dividing those gives full
+    # relative precision at any magnitude. abs() clears the sign of a negative zero.
     low_bits = np.abs(low).view(np.int64)
     high_bits = np.abs(high).view(np.int64)
+    # For a few roots the calls cost more than the arithmetic, so each round tries many points.
+    n_pieces = 32 if low.size <= 8 else 2
+    cuts = np.arange(1, n_pieces).reshape(-1, *[1] * low.ndim)
     with np.errstate(all="ignore"):
-        for _ in range(int(np.max(high_bits - low_bits, initial=0)).bit_length()):
-            middle = (low_bits + high_bits) >> 1
-            past = is_past(middle.view(np.float64))
-            low_bits = np.where(past, low_bits, middle)
-            high_bits = np.where(past, middle, high_bits)
+        while np.any(high_bits - low_bits > 1):
+            probes = low_bits + np.maximum((high_bits - low_bits) // n_pieces, 1) * cuts
+            probes = np.minimum(probes, high_bits)
+            past = is_past(probes.view(np.float64))
+            high_bits = np.where(past, probes, high_bits).min(axis=0)
+            low_bits = np.where(probes < high_bits, probes, low_bits).max(axis=0)
     return low_bits.view(np.float64), high_bits.view(np.float64)
 
 

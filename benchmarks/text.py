@@ -1,0 +1,66 @@
+"""Sparse text: the vote's error on tf-idf rows, beside the constant classifier and a linear one.
+
+Sentences come from a CoNLL-U file. Their labels are made by rules from the annotation, which
+the classifiers never see.
+"""
+
+import argparse
+from pathlib import Path
+
+import conllu
+import numpy as np
+import pandas as pd
+from sklearn.dummy import DummyClassifier
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import train_test_split
+from sklearn.pipeline import make_pipeline
+
+from sklearn_pacbayes import GibbsClassifier
+
+from .reporting import publish
+
+
+def root_tag(sentence):
+    return next(token["upos"] for token in sentence if token["head"] == 0)
+
+
+RULES = {
+    "has a number": lambda sentence: any(token["upos"] == "NUM" for token in sentence),
+    "has a conjunction": lambda sentence: any(token["upos"] == "CCONJ" for token in sentence),
+    "the root is a verb": lambda sentence: root_tag(sentence) == "VERB",
+    "the root is a pronoun": lambda sentence: root_tag(sentence) == "PRON",
+}
+
+
+def models(seed):
+    return {
+        "constant": DummyClassifier(),
+        "logistic": make_pipeline(TfidfVectorizer(), LogisticRegression()),
+        "logistic, C=30": make_pipeline(TfidfVectorizer(), LogisticRegression(C=30, max_iter=999)),
+        "default": GibbsClassifier(transformer=TfidfVectorizer(), random_state=seed),
+        "informed": GibbsClassifier(
+            transformer=TfidfVectorizer(), prior="informed", random_state=seed
+        ),
+    }
+
+
+def measure(sentences, rule, seed=0):
+    texts = [" ".join(token["form"] for token in sentence) for sentence in sentences]
+    labels = np.array([rule(sentence) for sentence in sentences])
+    X, X_test, y, y_test = train_test_split(texts, labels, random_state=seed)
+    fitted = {name: model.fit(X, y) for name, model in models(seed).items()}
+    errors = {name: 1 - model.score(X_test, y_test) for name, model in fitted.items()}
+    return {**errors, "informed, vote bound": fitted["informed"].certificate_.vote_risk_bound}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("path", type=Path, help="a CoNLL-U file")
+    sentences = conllu.parse(parser.parse_args().path.read_text(encoding="utf-8"))
+    rows = [{"label": name, **measure(sentences, rule)} for name, rule in RULES.items()]
+    publish("text", pd.DataFrame(rows))
+
+
+if __name__ == "__main__":
+    main()

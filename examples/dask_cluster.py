@@ -1,0 +1,26 @@
+"""Run the islands on Dask. Give `Client` a scheduler's address to use a real cluster."""
+
+import joblib
+import numpy as np
+from distributed import Client, LocalCluster
+from sklearn.datasets import make_classification
+
+from sklearn_pacbayes import GibbsClassifier
+
+
+def main():
+    X, y = make_classification(5000, 20, random_state=0)
+    # An island is one task, so there must be as many islands as cores to keep busy.
+    model = GibbsClassifier(n_islands=8, n_separators=512, n_jobs=-1, random_state=0)
+
+    cluster = LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None)
+    with cluster, Client(cluster), joblib.parallel_config(backend="dask"):
+        on_dask = model.fit(X, y).coefs_
+
+    at_home = model.set_params(n_jobs=1).fit(X, y).coefs_
+    print(f"Same separators as on one core: {np.array_equal(on_dask, at_home)}")
+    print(str(model.certificate_).splitlines()[0])
+
+
+if __name__ == "__main__":
+    main()
