@@ -1,7 +1,6 @@
 """Test error and guarantees on the suites, beside logistic regression and a held-out half."""
 
 import argparse
-import time
 
 import pandas as pd
 from joblib import Parallel, delayed
@@ -39,9 +38,7 @@ def measure_split(models, seed, X, X_test, y, y_test):
     )
 
     for name in models:
-        start = time.perf_counter()
         model = GibbsClassifier(random_state=seed, **MODELS[name]).fit(X, y)
-        seconds = time.perf_counter() - start
         certificate = model.certificate_
         figures = {
             "error": 1 - model.score(X_test, y_test),
@@ -50,16 +47,16 @@ def measure_split(models, seed, X, X_test, y, y_test):
             "gibbs_bound": certificate.gibbs_risk_bound,
             "separator_error": 1 - model.best_separator_.score(X_test, y_test),
             "separator_bound": certificate.separator_risk_bound,
-            "seconds": seconds,
         }
         yield name, figures
 
 
-def measure_set(suite, name, models, seed_offset):
+def measure_set(suite, name, models, repeats):
     rows = [
         {"suite": suite, "data": name, "model": model, **figures}
         for seed, *split in splits(name)
-        for model, figures in measure_split(models, seed + seed_offset, *split)
+        for repeat in range(repeats)
+        for model, figures in measure_split(models, seed + 10 * repeat, *split)
     ]
     means = (
         pd.DataFrame(rows).groupby(["suite", "data", "model"], sort=False, as_index=False).mean()
@@ -79,11 +76,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=["binary", "multiclass"])
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
-    parser.add_argument("--seed-offset", type=int, default=0, help="added to the models' seeds")
-    parser.add_argument("--jobs", type=int, default=1, help="data sets measured at once")
+    parser.add_argument("--repeats", type=int, default=5, help="seeds of each model on each split")
+    parser.add_argument("--jobs", type=int, default=-1, help="data sets measured at once")
     options = parser.parse_args()
     tables = Parallel(n_jobs=options.jobs)(
-        delayed(measure_set)(suite, name, options.models, options.seed_offset)
+        delayed(measure_set)(suite, name, options.models, options.repeats)
         for suite in options.suites
         for name in SUITES[suite]
     )

@@ -8,7 +8,7 @@ RESULTS = Path(__file__).parent / "results"
 def markdown(table):
     def cell(value):
         if isinstance(value, float):
-            return "" if value != value else f"{value:.3f}"
+            return "" if value != value else f"{value:.4f}"
         return str(value)
 
     rows = [table.columns, ["---"] * table.shape[1], *table.itertuples(index=False)]

@@ -59,7 +59,7 @@ def fit_particles(
         data.X, data.rows, data.labels, prior.features, prior.class_weights, soft=settings.soft
     )
     # The proof needs the pilot and every island to draw from streams of their own.
-    pilot_seed, island_seed, idle_seed = seed.spawn(3)
+    pilot_seed, island_seed, idle_seed, order_seed = seed.spawn(4)
 
     size = settings.n_separators // n_islands
     pilots = []
@@ -91,7 +91,7 @@ def fit_particles(
         objective=objective,
         gamma=gamma,
         complexity=max(float(nats.mean()), 0.0),
-        voter_complexities=np.maximum(nats + np.log(len(nats)), 0.0),
+        voter_complexities=np.maximum(nats + _picking_costs(settings, order_seed), 0.0),
         delta=settings.delta,
         n_candidates=n_candidates,
         inequality=settings.inequality,
@@ -99,6 +99,17 @@ def fit_particles(
         n_islands=n_islands,
     )
     return Posterior(separators, weights, objective.path(*pilot.curve), certificate)
+
+
+def _picking_costs(settings: Settings, seed: np.random.SeedSequence) -> Array:
+    """Return −ln of each particle's share of δ, for the bound on a single separator."""
+    count = settings.n_separators
+    if settings.prior == "isotropic":
+        return np.full(count, np.log(count))
+    # Around an informed centre all particles are about equally good, so it is cheaper to favour
+    # a few. They must be drawn at random: resampling leaves the particles in order.
+    ranks = 1.0 + np.random.default_rng(seed).permutation(count)
+    return np.log(ranks * (ranks + 1))
 
 
 def fit_pool(

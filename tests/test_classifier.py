@@ -10,7 +10,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from sklearn_pacbayes import GibbsClassifier, _classifier, bounds
+from sklearn_pacbayes import GibbsClassifier, _classifier, _samplers, bounds
+from sklearn_pacbayes._settings import read_settings
 
 
 @pytest.mark.filterwarnings("ignore:The vote is constant")
@@ -91,9 +92,16 @@ def test_certificate_describes_the_deployed_separators(make_rows, n_classes, pri
     assert model.predict_proba(X) == pytest.approx(votes, abs=1e-8)
 
 
-def test_complexity_comes_from_the_islands_alone(rows, monkeypatch):
-    from sklearn_pacbayes import _samplers
+@pytest.mark.parametrize("prior", ["isotropic", "informed"])
+def test_picking_a_separator_spends_at_most_delta(prior):
+    settings = read_settings(GibbsClassifier(prior=prior, n_separators=64))
+    costs = [_samplers._picking_costs(settings, seed) for seed in range(2000)]
+    shares = np.exp(-np.array(costs))
+    assert np.all((shares.sum(axis=1) > 0.9) & (shares.sum(axis=1) < 1 + 1e-12))
+    assert shares.mean(axis=0) == pytest.approx(1 / 64, abs=0.007)  # no position is favoured
 
+
+def test_complexity_comes_from_the_islands_alone(rows, monkeypatch):
     islands, run_island = [], _samplers.run_island
 
     def recording(*arguments, **options):
