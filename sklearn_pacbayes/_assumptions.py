@@ -3,6 +3,7 @@
 from typing import Any
 
 from ._certify import INDEPENDENT_ROWS, NO_PICKING
+from ._inputs import holds_frozen_step
 from ._typing import Array
 
 _MOST_COLUMNS_NAMED = 8
@@ -14,7 +15,7 @@ def name_columns(columns: Array, names: Any) -> str:
     return ", ".join(shown) + (f" and {rest} more" if rest else "")
 
 
-def list_assumptions(has_transformer: bool, unscaled_columns: Array, names: Any) -> tuple[str, ...]:
+def list_assumptions(transformer: Any, unscaled_columns: Array, names: Any) -> tuple[str, ...]:
     assumptions = [
         INDEPENDENT_ROWS,
         "No earlier step (feature selection, encoding, imputation) was fitted on these rows or "
@@ -22,7 +23,9 @@ def list_assumptions(has_transformer: bool, unscaled_columns: Array, names: Any)
         NO_PICKING,
         "The set of labels was known beforehand: new rows bring no class that training lacked.",
     ]
-    if has_transformer:
+    if holds_frozen_step(transformer):
+        assumptions.append("The transformer's frozen steps were fitted on other rows than these.")
+    if transformer is not None:
         assumptions.append("The fitted transformer treats each row on its own.")
     elif len(unscaled_columns):
         assumptions.append(

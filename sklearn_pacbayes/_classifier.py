@@ -64,7 +64,7 @@ class GibbsClassifier(SeparatorModel):
     prior_size : int, float or "auto", default="auto"
         The number or share of rows spent on scaling, the transformer, class weights and an
         informed prior; the certificate leaves them out. "auto" is a tenth (10 to 200 rows) for
-        scaling alone, 20% with a transformer or balanced weights, 30% with an informed prior.
+        scaling alone, 20% with a transformer or balanced weights, 40% with an informed prior.
     standardize : bool or "auto", default="auto"
         Whether to standardise the columns on the prior rows. "auto" does so for dense input.
     intercept_scaling : float or "auto", default="auto"
@@ -208,7 +208,7 @@ class GibbsClassifier(SeparatorModel):
             prior = fit_prior(settings, X_prior, labels[prior_rows], self.classes_)
             self._unscaled_columns = varying_columns(X, prior.unscaled_columns)
             names = getattr(self, "feature_names_in_", None)
-            assumptions = list_assumptions(has_transformer, prior.unscaled_columns, names)
+            assumptions = list_assumptions(self.transformer_, prior.unscaled_columns, names)
             data = CertifyingRows(X, rows, labels[rows], self.classes_, grid)
             fit_posterior = fit_particles if settings.sampler == "smc" else fit_pool
             posterior = fit_posterior(settings, prior, data, assumptions, posterior_seed)

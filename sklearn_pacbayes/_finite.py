@@ -93,6 +93,7 @@ def certify_losses(
     require(valid_count, "n_candidates", n_candidates, "a positive integer")
     valid_weights = class_weight is None or (are_class_weights(class_weight) and y is not None)
     require(valid_weights, "class_weight", class_weight, "a dict of weights for the labels in y")
+    require(classes is None or y is not None, "classes", classes, "None unless y is given")
     same_loss = posterior_losses is None and class_weight is None
     criterion = resolve_criterion(criterion, same_loss=same_loss)
     losses = _as_matrix("losses", losses)
@@ -136,6 +137,8 @@ def certify_losses(
 def _as_matrix(name: str, losses: Any) -> Any:
     if sparse.issparse(losses):
         raise TypeError(f"{name} must be dense; convert it with .toarray().")
+    if np.ma.isMaskedArray(losses) and np.ma.is_masked(losses):
+        raise ValueError(f"{name} has masked entries. A voter that gives no answer has the loss 1.")
     if not hasattr(losses, "shape") or hasattr(losses, "columns"):
         losses = _as_floats(name, losses)
     if len(losses.shape) != 2 or 0 in losses.shape:

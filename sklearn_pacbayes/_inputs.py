@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
@@ -49,8 +50,8 @@ def validated(estimator: Any, X: Any, *, has_transformer: bool, reset: bool) -> 
         # scikit-learn's test of finiteness starts with a sum, which a large unit can overflow.
         with np.errstate(over="ignore", invalid="ignore"):
             return validate_data(estimator, X, reset=reset, **_NUMERIC)
-    except ValueError as error:
-        if reset and ("could not convert" in str(error) or "NaN" in str(error)):
+    except (ValueError, np.exceptions.DTypePromotionError) as error:
+        if reset and any(sign in str(error) for sign in ("could not convert", "NaN", "DType")):
             raise ValueError(
                 f"{str(error).splitlines()[0]}\nGibbsClassifier needs finite numbers. Pass an "
                 "imputer, encoder or vectoriser as transformer=..., which keeps it inside the "
@@ -90,6 +91,12 @@ def _checked_output(output: Any, n_rows: int) -> Matrix:
             "row. A text vectoriser takes a list or a single column of strings, not a data frame."
         )
     return matrix
+
+
+def holds_frozen_step(transformer: Any) -> bool:
+    """Whether part of a transformer ignores `fit`, and so may have seen the certifying rows."""
+    parts = transformer.get_params().values() if hasattr(transformer, "get_params") else ()
+    return any(isinstance(part, FrozenEstimator) for part in (transformer, *parts))
 
 
 def fit_transformer(

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from ._parameters import is_number
+from ._parameters import is_number, require
 from ._typing import Array
 
 
@@ -40,7 +40,8 @@ def _of_one_type(labels: Array) -> Array:
         if not is_text[row] and (not isinstance(label, Real | np.bool_) or label != label):
             raise ValueError(
                 f"Unknown label type: y holds {label!r} at row {row}, a missing value (NaN) or "
-                "neither a string nor a number. Drop or relabel such rows."
+                "neither a string nor a number. Drop rows without a label, and convert other "
+                "labels with .astype(str)."
             )
     if any(is_text):
         raise ValueError("y mixes strings and numbers. Convert all labels to one type.")
@@ -52,7 +53,8 @@ def encode_labels(y: Any, n_rows: int, known: Any = None) -> tuple[Array, Array]
     classes, indices = np.unique(as_labels(y, n_rows), return_inverse=True)
     if known is None:
         return classes, indices
-    known = np.asarray(known)
+    known = np.array(list(known))
+    require(known.ndim == 1 and len(known), "classes", known, "a list of labels")
     check_comparable(classes, known)
     everyone = np.union1d(classes, known)
     return everyone, np.searchsorted(everyone, classes)[indices]

@@ -1,8 +1,7 @@
 """Certificates of models inside pipelines and searches."""
 
-import warnings
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import (
@@ -17,17 +16,30 @@ from sklearn.utils.validation import check_is_fitted
 from ._assumptions import name_columns
 from ._certificate import Certificate
 from ._classifier import GibbsClassifier
+from ._inputs import holds_frozen_step
+from ._linear_model import CertifiedSeparator
 from ._parameters import check_option
 from ._upstream import Leak, UnsafeStepError, follow
 from .structured import StructuredGibbsClassifier
 
-_Steps = list[tuple[str, Any]]
+_MODELS = GibbsClassifier, StructuredGibbsClassifier
 
 _TRUSTED = (
-    "The steps in front of the model learnt nothing from these rows. This was not checked, "
-    "because trust_upstream=True."
+    "The model was fitted through the steps now in front of it, and they learnt nothing from "
+    "these rows. This was not checked, because trust_upstream=True."
 )
-_ROW_BY_ROW = "The stateless steps in front of the model treat each row on its own."
+_CHECKED = (
+    "The model was fitted through the steps now in front of it, and no later fit has failed "
+    "halfway. Functions and steps that claim to be stateless are so, and treat each row on its own."
+)
+
+
+class _Found(NamedTuple):
+    model: Any
+    steps: tuple[tuple[str, Any], ...] = ()  # in front of it, outermost first
+    n_candidates: int = 1  # that it was picked from
+    is_frozen: bool = False
+    missed_steps: bool = False  # some were put in front of it after it was frozen
 
 
 def get_certificate(fitted: Any, *, trust_upstream: bool = False) -> Certificate:
@@ -42,8 +54,8 @@ def get_certificate(fitted: Any, *, trust_upstream: bool = False) -> Certificate
         A fitted `GibbsClassifier` or `StructuredGibbsClassifier`, or a `Pipeline`,
         `GridSearchCV` or `RandomizedSearchCV` that ends in one.
     trust_upstream : bool, default=False
-        Skip the check of the steps in front, for steps that you know were fitted on other rows.
-        The certificate then lists that among its assumptions.
+        Skip the check of the steps in front, and of frozen steps in `transformer`, for steps
+        that you know were fitted on other rows. The certificate lists that as an assumption.
 
     Returns
     -------
@@ -54,37 +66,50 @@ def get_certificate(fitted: Any, *, trust_upstream: bool = False) -> Certificate
     ValueError
         If the certificate cannot be vouched for. The message says why, and what to do.
     """
-    model, steps, n_candidates = _unwrap(fitted)
-    certificate: Certificate = model.certificate_
-    assumptions = certificate.assumptions
-    if steps and trust_upstream:
-        assumptions += (_TRUSTED,)
-    elif steps:
-        n_candidates *= _check_upstream(model, steps).n_variants
-        assumptions += (_ROW_BY_ROW,)
-    if n_candidates == 1 and not steps:
+    found = _unwrap(fitted)
+    certificate: Certificate = found.model.certificate_
+    n_candidates, assumptions = found.n_candidates, certificate.assumptions
+    if not trust_upstream:
+        try:
+            n_candidates *= _check_upstream(found).n_variants
+        except UnsafeStepError as error:
+            raise ValueError(
+                f"The certificate does not hold for this pipeline: {error.problem}. {error.cure}, "
+                "or use holdout_bound on fresh rows. If you know that nothing in front of the "
+                "model learnt from its training rows, pass trust_upstream=True."
+            ) from None
+    if found.steps:
+        assumptions += (_TRUSTED if trust_upstream else _CHECKED,)
+    elif n_candidates == 1:
         return certificate
     n_candidates *= certificate.n_candidates
     return replace(certificate, n_candidates=n_candidates, assumptions=assumptions)
 
 
-def _unwrap(estimator: Any) -> tuple[Any, _Steps, int]:
-    """Return the certified model, the steps in front of it, and the candidates that it beat."""
+def _unwrap(estimator: Any) -> _Found:
     name = type(estimator).__name__
-    if isinstance(estimator, GibbsClassifier | StructuredGibbsClassifier):
+    if any(isinstance(estimator, kind) and _predicts_like(estimator, kind) for kind in _MODELS):
         check_is_fitted(estimator)
-        return estimator, [], 1
+        return _Found(estimator)
     if isinstance(estimator, FrozenEstimator):
-        return _unwrap(estimator.estimator)
+        return _unwrap(estimator.estimator)._replace(is_frozen=True)
     if isinstance(estimator, Pipeline):
-        model, steps, n_candidates = _unwrap(estimator.steps[-1][1])
-        return model, [*estimator.steps[:-1], *steps], n_candidates
+        found, steps = _unwrap(estimator.steps[-1][1]), estimator.steps[:-1]
+        missed_steps = found.missed_steps or (found.is_frozen and bool(steps))
+        return found._replace(steps=(*steps, *found.steps), missed_steps=missed_steps)
     if type(estimator) in (GridSearchCV, RandomizedSearchCV):
         check_is_fitted(estimator)
         if not hasattr(estimator, "best_estimator_"):
             raise ValueError(f"This {name} kept no model to certify. Fit it with refit=True.")
-        model, steps, n_candidates = _unwrap(estimator.best_estimator_)
-        return model, steps, n_candidates * len(estimator.cv_results_["params"])
+        found = _unwrap(estimator.best_estimator_)
+        return found._replace(
+            n_candidates=found.n_candidates * len(estimator.cv_results_["params"])
+        )
+    if isinstance(estimator, CertifiedSeparator):
+        raise ValueError(
+            "A best_separator_ is covered by the certificate of the classifier that it came from. "
+            "Read separator_risk_bound there."
+        )
     if hasattr(estimator, "best_estimator_") or hasattr(estimator, "cv_results_"):
         reason = (
             f"{name} may be an adaptive search, which picks its candidates by looking at the rows. "
@@ -103,31 +128,39 @@ def _unwrap(estimator: Any) -> tuple[Any, _Steps, int]:
     raise ValueError(f"There is no certificate: {reason}, or use holdout_bound on fresh rows.")
 
 
-def _check_upstream(model: Any, steps: _Steps) -> Leak:
-    leak = Leak()
-    try:
-        for name, step in steps:
-            leak = follow(step, name, leak)
-        if leak.scaler is not None and not _undoes_scalers(model):
-            raise UnsafeStepError(
-                f"the scaler {leak.scaler!r} was fitted on the certifying rows, and the model does "
-                "not undo it (that takes dense input, standardising on, and no transformer)"
-            )
-    except UnsafeStepError as error:
-        raise ValueError(
-            f"The certificate does not hold for this pipeline: {error}. Move the step into "
-            "GibbsClassifier(transformer=...), which fits it on the prior rows alone, or use "
-            "holdout_bound on fresh rows. If it learnt only from other rows, pass "
-            "trust_upstream=True."
-        ) from None
-    if leak.scaler is not None and len(model._unscaled_columns):
+def _predicts_like(estimator: Any, kind: type) -> bool:
+    methods = "predict", "sample_predictions"
+    return all(getattr(type(estimator), name) is getattr(kind, name) for name in methods)
+
+
+def _check_upstream(found: _Found) -> Leak:
+    model, leak = found.model, Leak()
+    if found.missed_steps:
+        raise UnsafeStepError(
+            "the frozen model was not fitted through the steps that are now in front of it",
+            "Freeze the whole pipeline instead",
+        )
+    if holds_frozen_step(getattr(model, "transformer_", None)):
+        raise UnsafeStepError(
+            "the transformer holds a frozen step, fitted on rows that cannot be checked",
+            "Unfreeze it, so that it is fitted on the prior rows alone",
+        )
+    for name, step in found.steps:
+        leak = follow(step, name, leak)
+    if leak.scaler is None:
+        return leak
+    problem = f"the scaler {leak.scaler!r} was fitted on the certifying rows, and"
+    if not _undoes_scalers(model):
+        raise UnsafeStepError(
+            f"{problem} the model does not undo it (that takes dense input, standardising on, and "
+            "no transformer)"
+        )
+    if len(model._unscaled_columns):
         columns = name_columns(model._unscaled_columns, getattr(model, "feature_names_in_", None))
-        warnings.warn(
-            f"The scaler {leak.scaler!r} may have set the unit of columns that are constant on the "
-            f"prior rows ({columns}), which the proof does not cover: see the certificate's "
-            "assumptions. Remove the scaler; GibbsClassifier standardises by itself.",
-            UserWarning,
-            stacklevel=3,
+        raise UnsafeStepError(
+            f"{problem} may have set the unit of columns that are constant on the prior rows "
+            f"({columns}), which standardising cannot undo",
+            "Remove the scaler (GibbsClassifier standardises by itself)",
         )
     return leak
 

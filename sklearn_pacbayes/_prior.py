@@ -85,7 +85,7 @@ def _uses_of_prior_rows(settings: Settings, is_sparse: bool) -> list[str]:
 def _automatic_count(settings: Settings, n_rows: int) -> int:
     share = 0.0
     if settings.prior == "informed":
-        share = 0.3
+        share = 0.4
     elif settings.transformer is not None or is_option(settings.class_weight, "balanced"):
         share = 0.2
     for_scaling = min(max(n_rows // 10, 10), 200)

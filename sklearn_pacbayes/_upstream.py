@@ -15,6 +15,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils import get_tags
+from sklearn.utils.validation import check_is_fitted
 
 from ._parameters import is_option
 
@@ -45,7 +46,8 @@ _SCALERS = (
     preprocessing.MaxAbsScaler,
     preprocessing.RobustScaler,
 )
-_BOOKKEEPING = {"n_features_in_", "feature_names_in_"}
+_BOOKKEEPING = {"n_features_in_", "feature_names_in_", "_sklearn_output_config"}
+_INTO_TRANSFORMER = "into GibbsClassifier(transformer=...), which fits it on the prior rows alone"
 
 
 class Leak(NamedTuple):
@@ -56,7 +58,10 @@ class Leak(NamedTuple):
 
 
 class UnsafeStepError(Exception):
-    """Says which step learnt from the training rows."""
+    """Says which step learnt from the training rows, and what to do about it."""
+
+    def __init__(self, problem: str, cure: str = f"Move the step {_INTO_TRANSFORMER}") -> None:
+        self.problem, self.cure = problem, cure
 
 
 def follow(step: Any, name: str, leak: Leak) -> Leak:
@@ -67,13 +72,18 @@ def follow(step: Any, name: str, leak: Leak) -> Leak:
         for inner_name, inner in step.steps:
             leak = follow(inner, inner_name, leak)
         return leak
+    if type(step) in (ColumnTransformer, *_SCALERS):
+        check_is_fitted(step)
     if type(step) in (ColumnTransformer, FeatureUnion):
         return _follow_branches(step, name, leak)
     if type(step) in _SCALERS and not getattr(step, "clip", False):
         return leak._replace(scaler=name)
     described = f"the step {name!r} ({type(step).__name__})"
     if isinstance(step, FrozenEstimator):
-        raise UnsafeStepError(f"{described} was fitted earlier, on rows that cannot be checked")
+        raise UnsafeStepError(
+            f"{described} was fitted earlier, on rows that cannot be checked",
+            f"Unfreeze it and move it {_INTO_TRANSFORMER}",
+        )
     if not _is_stateless(step):
         raise UnsafeStepError(f"{described} was fitted on the same rows that certify the model")
     if leak.scaler is not None:
@@ -94,8 +104,13 @@ def _is_stateless(step: Any) -> bool:
         return _SHAPE_ONLY[type(step)](step)
     if hasattr(step, "fit_resample") or not hasattr(step, "__sklearn_tags__"):
         return False
-    learnt = {name for name in vars(step) if name.endswith("_") and not name.startswith("_")}
-    return not get_tags(step).requires_fit and learnt <= _BOOKKEEPING
+    if hasattr(getattr(getattr(step, "func", None), "__self__", None), "fit"):
+        return False  # a function that is some estimator's method
+    own = vars(step).keys() - step.get_params(deep=False).keys() - _BOOKKEEPING
+    if type(step).__module__.startswith("sklearn."):
+        own = {name for name in own if name.endswith("_")}
+    # The tag is only a claim, so anything that the step has stored counts against it.
+    return not get_tags(step).requires_fit and not own
 
 
 def _follow_branches(step: Any, name: str, leak: Leak) -> Leak:

@@ -134,6 +134,10 @@ def test_another_posterior_loss_rules_out_oneto(losses):
         ([["a"]], {}, "table of numbers"),
         ([[0, 1]], {"posterior_losses": [[0]]}, "posterior_losses must be of shape"),
         ([[0, 1]], {"y": [0, 1]}, "inconsistent"),
+        ([[0, 1]], {"y": [0], "classes": []}, "classes must be"),
+        ([[0, 1]], {"classes": [0, 1]}, "unless y is given"),
+        ([[0, 1]], {"class_weight": {0: 1}}, "class_weight must be"),
+        (np.ma.masked_equal([[0, 1]], 1), {}, "masked"),
         ([[0, 1]], {"n_candidates": 0}, "n_candidates"),
     ],
 )

@@ -40,7 +40,7 @@ def test_the_prior_does_not_depend_on_the_certifying_rows(rows, monkeypatch):
         ({}, 30),
         ({"standardize": False}, 0),
         ({"transformer": StandardScaler()}, 60),
-        ({"prior": "informed"}, 90),
+        ({"prior": "informed"}, 120),
         ({"prior_size": 17}, 17),
         ({"prior_size": 0.5}, 150),
     ],

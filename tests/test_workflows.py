@@ -88,6 +88,17 @@ class LearningScaler(StandardScaler):
     """A subclass could learn anything."""
 
 
+class FalselyStateless(Normalizer):
+    def fit(self, X, y=None):
+        self._mean = X.mean(axis=0)
+        return self
+
+
+class ShiftedVote(GibbsClassifier):
+    def predict(self, X):
+        return self.predict_proba(X)[:, 1] > 0.1
+
+
 @pytest.mark.parametrize(
     ("steps", "culprit"),
     [
@@ -99,6 +110,8 @@ class LearningScaler(StandardScaler):
         ([RBFSampler(gamma="scale", n_components=10, random_state=0), small()], "rbfsampler"),
         ([MinMaxScaler(clip=True), small()], "minmaxscaler"),
         ([LearningScaler(), small()], "learningscaler"),
+        ([FalselyStateless(), small()], "falselystateless"),
+        ([FunctionTransformer(PCA().fit(np.eye(4)).transform), small()], "functiontransformer"),
         ([StandardScaler(), Normalizer(), small()], "standardscaler"),
         ([StandardScaler(), columns(Normalizer()), small()], "standardscaler"),
         ([columns(StandardScaler()), PolynomialFeatures(), small()], "standardscaler"),
@@ -115,10 +128,29 @@ def test_steps_that_learn_are_refused(rows, steps, culprit):
     assert "trust_upstream" in get_certificate(pipeline, trust_upstream=True).assumptions[-1]
 
 
-def test_a_frozen_step_needs_trust(rows):
-    pipeline = make_pipeline(FrozenEstimator(PCA().fit(rows[0])), small()).fit(*rows)
-    with pytest.raises(ValueError, match="fitted earlier"):
-        get_certificate(pipeline)
+def test_frozen_steps_need_trust(rows):
+    frozen = FrozenEstimator(PCA().fit(rows[0]))
+    inside = small(transformer=make_pipeline(Normalizer(), columns("drop"), "passthrough"))
+    get_certificate(inside.fit(*rows))
+    for model in [
+        make_pipeline(frozen, small()),
+        small(transformer=frozen),
+        small(transformer=make_union(Normalizer(), make_pipeline(frozen))),
+    ]:
+        with pytest.raises(ValueError, match=r"cannot be checked\. Unfreeze"):
+            get_certificate(model.fit(*rows))
+        stated = " ".join(get_certificate(model, trust_upstream=True).assumptions)
+        assert "frozen steps" in stated or "not checked" in stated
+
+
+def test_steps_that_the_model_was_not_fitted_through_are_refused(fitted, rows):
+    with pytest.raises(ValueError, match="not fitted through"):
+        get_certificate(make_pipeline(Normalizer(), FrozenEstimator(fitted)).fit(*rows))
+    for step in StandardScaler(), columns(Normalizer()):
+        with pytest.raises(NotFittedError):
+            get_certificate(make_pipeline(step, fitted))
+    whole = make_pipeline(Normalizer(), small()).fit(*rows)
+    assert get_certificate(FrozenEstimator(whole)) == get_certificate(whole)
 
 
 def test_the_check_reads_the_fit_and_not_later_parameters(rows):
@@ -127,15 +159,24 @@ def test_the_check_reads_the_fit_and_not_later_parameters(rows):
         get_certificate(pipeline.set_params(gibbsclassifier__standardize=True))
 
 
-def test_a_scaler_over_a_column_constant_on_the_prior_rows_warns(rows):
-    X, y = rows
-    rare = np.zeros(len(y))
-    pipeline = make_pipeline(StandardScaler(), small())
-    get_certificate(pipeline.fit(np.c_[X, rare], y))  # constant throughout: there is no unit to set
-    rare[np.setdiff1d(np.arange(len(y)), pipeline[-1].prior_indices_)[0]] = 1
-    with pytest.warns(UserWarning, match=r"constant on the prior rows \(4\)"):
-        certificate = get_certificate(pipeline.fit(np.c_[X, rare], y))
-    assert any("upstream scaler" in assumption for assumption in certificate.assumptions)
+def test_a_scaler_over_rare_columns_is_refused_because_it_breaks_the_bound():
+    """The scaler shrinks the rare columns of the training rows, and no others."""
+
+    def draw(rng):
+        signal = rng.standard_normal((400, 1))
+        return np.c_[signal, 1000 * np.eye(1200)[rng.integers(1200, size=400)]], signal[:, 0] > 0
+
+    rng = np.random.default_rng(0)
+    pipeline = make_pipeline(MinMaxScaler(), small(prior="informed")).fit(*draw(rng))
+    assert 1 - pipeline.score(*draw(rng)) > pipeline[-1].certificate_.gibbs_risk_bound
+    assert "upstream scaler" in pipeline[-1].certificate_.assumptions[-1]
+    with pytest.raises(ValueError, match=r"constant on the prior rows.*Remove the scaler"):
+        get_certificate(pipeline)
+
+
+def test_a_scaler_over_a_column_that_never_varies_is_accepted(rows):
+    pipeline = make_pipeline(StandardScaler(), small()).fit(np.c_[rows[0], np.ones(300)], rows[1])
+    assert get_certificate(pipeline).bounds == pipeline[-1].certificate_.bounds
 
 
 def test_a_switch_between_dense_and_sparse_output_is_charged(rows):
@@ -165,6 +206,7 @@ def test_nested_searches_multiply_their_candidates(rows):
         (HalvingGridSearchCV(small(), {"gamma": [10, 20]}, cv=2), "adaptive"),
         (FixedThresholdClassifier(small(), threshold=0.2), "threshold"),
         (CalibratedClassifierCV(small(), cv=2), "CalibratedClassifierCV.*holdout_bound"),
+        (ShiftedVote(n_separators=8), "ShiftedVote.*holdout_bound"),
         (make_pipeline(LogisticRegression()), "LogisticRegression.*holdout_bound"),
     ],
 )

@@ -25,6 +25,8 @@ def percent_ceiling(bound: float) -> str:
     """Format a bound, rounding up so that the printed figure is a bound too."""
     if bound >= 1:
         return "100% (vacuous)"
+    if bound > 0.999:
+        return "just under 100%"
     decimals = max(1, -math.floor(math.log10(bound)) - 1) if bound > 0 else 1
     return f"{math.ceil(bound * 10 ** (decimals + 2)) / 10**decimals:.{decimals}f}%"
 

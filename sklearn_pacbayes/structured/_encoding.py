@@ -50,6 +50,19 @@ def tags_of(y: list[Any], source: Array) -> list[Hashable]:
     return sorted(tags, key=repr)
 
 
+def check_some_tag_occurs(decoder: ChainDecoder, y: list[Any]) -> None:
+    """Refuse true tags that are all unknown, which means that they are spelt another way."""
+    known = set(decoder._tag_list())
+    for index, output in enumerate(y):
+        with naming_example(index):
+            if known.intersection(as_tags(output)):
+                return
+    raise ValueError(
+        f"y holds tags such as {as_tags(y[0])[:3]}, and none of the decoder's, which are like "
+        f"{decoder._tag_list()[:3]}. Encode both alike."
+    )
+
+
 def is_built_in(decoder: Decoder) -> bool:
     # Not isinstance: the fast batches would ignore whatever a subclass overrides.
     return type(decoder) in (ChainDecoder, TreeDecoder)

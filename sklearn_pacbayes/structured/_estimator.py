@@ -10,9 +10,11 @@ from .._parallel import single_blas_thread
 from .._parameters import prediction_rng, seed_sequence
 from .._storage import VersionedPickleMixin
 from .._typing import Array
+from ._chain import ChainDecoder
 from ._decoder import Decoder
 from ._encoding import (
     batch_weights,
+    check_some_tag_occurs,
     checked_decoder,
     encode,
     lacks_tags,
@@ -127,6 +129,8 @@ class StructuredGibbsClassifier(VersionedPickleMixin, BaseEstimator):
         stated = assumptions(decoder, has_prior_examples=len(prior) > 0)
         if lacks_tags(decoder):
             decoder.tags = tags_of(y, prior if len(prior) else certifying)
+        elif isinstance(decoder, ChainDecoder):
+            check_some_tag_occurs(decoder, y)
         corpus = encode(decoder, X, y)
         with single_blas_thread:
             posterior = fit_posterior(corpus, prior, certifying, settings, fit_seed, stated)

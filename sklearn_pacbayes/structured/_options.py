@@ -86,4 +86,12 @@ def assumptions(decoder: Decoder, has_prior_examples: bool) -> tuple[str, ...]:
             "The decoder was fixed before the data were seen. For the margin bound alone, its "
             "decode and decode_augmented find exact maxima."
         )
-    return tuple(stated)
+    return (*stated, f"The distortion that matters is {_distortion_name(decoder)}.")
+
+
+def _distortion_name(decoder: Decoder) -> str:
+    if not is_built_in(decoder):
+        return f"that of {type(decoder).__name__}"
+    if not isinstance(decoder, ChainDecoder):
+        return "the share of wrong heads"
+    return "the share of wrong tags" if decoder.loss == "hamming" else "whether any tag is wrong"

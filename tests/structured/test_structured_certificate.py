@@ -56,6 +56,7 @@ def test_it_says_what_it_covers_and_survives_json(model):
     for text in (str(certificate), certificate._repr_html_()):
         assert "covers sample_predictions, not predict" in text
     assert any("tag set" in line for line in certificate.assumptions) == (model.prior_size == 0)
+    assert certificate.assumptions[-1].startswith("The distortion that matters is ")
     restored = Certificate.from_dict(json.loads(json.dumps(certificate.to_dict())))
     assert restored == certificate
     assert restored.bounds == certificate.bounds

@@ -133,3 +133,8 @@ def test_a_fit_that_needs_much_memory_says_so(monkeypatch):
     with pytest.warns(UserWarning, match="fewer features") as caught:
         fit(TreeDecoder(), [PAIR] * 2, [[0, 1]] * 2)
     assert caught[0].filename == __file__
+
+
+def test_tags_that_match_none_of_the_data_are_refused():
+    with pytest.raises(ValueError, match="none of the decoder's"):
+        StructuredGibbsClassifier(ChainDecoder(tags=[0, 1])).fit([[{"w": "a"}]] * 4, [["A"]] * 4)
