@@ -104,9 +104,7 @@ def _settings_at(
     population: Population,
 ) -> Stage:
     # The posterior at γ is as sharp as one from about γ rows, so a few times that many steer it.
-    # Parts smaller than the floor would spend their time in Python, which threads cannot share.
-    n = landscape.rows.shape[0]
-    n_parts = max(1, int(n / (3 * gamma + min(max(n / 8, 100), 600))))
+    n_parts = max(1, int(landscape.rows.shape[0] / (3 * gamma + 600)))
     # The variance of the force estimates the curvature of the energy, which is the right mass.
     width = smoothing_width(landscape, previous)
     force = landscape.force(population.particles, width, 0, n_parts)
