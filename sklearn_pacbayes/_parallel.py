@@ -82,7 +82,6 @@ def run_tasks(
     argument_tuples: Sequence[tuple[Any, ...]],
     *,
     n_jobs: int | None,
-    prefer: str = "threads",
     on_done: Callable[[], object] = lambda: None,
 ) -> list[Result]:
     """Return ``task(*arguments, checkpoint=...)`` for each tuple, in order.
@@ -92,7 +91,7 @@ def run_tasks(
     stop = _StopSignal()
     calls = [delayed(_run)(task, arguments, stop) for arguments in argument_tuples]
     # `prefer` leaves a back end chosen by the user, such as Dask, in charge.
-    options = {"n_jobs": effective_n_jobs(n_jobs), "prefer": prefer, "batch_size": 1}
+    options = {"n_jobs": effective_n_jobs(n_jobs), "prefer": "threads", "batch_size": 1}
     try:
         parallel = Parallel(return_as="generator", **options)
     except ValueError:  # the back end cannot stream its results
@@ -111,7 +110,7 @@ def run_tasks(
 def progress_bar(verbose: int, description: str, total: int | None) -> Iterator[Callable[..., Any]]:
     """Yield a function that advances a bar by one step, or does nothing unless `verbose`."""
     if not verbose:
-        yield lambda steps=1: None
+        yield lambda: None
         return
     with tqdm(desc=description, total=total) as bar:
         yield bar.update

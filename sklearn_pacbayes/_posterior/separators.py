@@ -23,8 +23,8 @@ OVERFLOW_MESSAGE = (
 )
 
 
-def row_blocks(n_rows: int, row_size: int, elements: int = _BLOCK_ELEMENTS) -> Iterator[slice]:
-    step = max(1, elements // max(row_size, 1))
+def row_blocks(n_rows: int, row_size: int) -> Iterator[slice]:
+    step = max(1, _BLOCK_ELEMENTS // max(row_size, 1))
     return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
 
 

@@ -98,8 +98,8 @@ def fit_posterior(
             delta=settings.delta,
             n_draws=settings.n_draws,
             rng=np.random.default_rng(pilot_seed),
-            on_done=advance,
         )
+        advance()
     prior_mean = prior_scale * centre
     mean = prior_mean + move_scale * move
 

@@ -5,8 +5,6 @@ once. But s belongs to the prior, so it is one of a few values fixed by the prio
 which the certificate divides δ. The draws made here only guide the choice.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from .. import bounds
@@ -107,12 +105,10 @@ def choose_scales(
     delta: float,
     n_draws: int,
     rng: np.random.Generator,
-    on_done: Callable[[], object],
 ) -> tuple[float, float]:
     """Return the s and t with the least estimated bound; by `kl` if `criterion` is vacuous."""
     pilot = _Pilot(examples, centre, move, delta / len(prior_scales), n_draws, rng)
     value, (s, t) = _search(pilot, criterion, prior_scales)
     if value >= 1 and criterion != "kl":
         _, (s, t) = _search(pilot, "kl", prior_scales)
-    on_done()
     return float(s), float(t)
