@@ -2,8 +2,6 @@
 
 import argparse
 import multiprocessing
-import resource
-import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
@@ -19,6 +17,7 @@ from sklearn_pacbayes import GibbsClassifier
 from sklearn_pacbayes._posterior import landscape
 
 from .accuracy import logistic_regression
+from .memory import peak_megabytes
 from .reporting import publish
 from .suites import SUITES, splits
 
@@ -122,8 +121,7 @@ def fit_and_predict(make_rows, *shape):
     """Return the seconds taken, and this process's peak memory in MB."""
     X, y = make_rows(*shape)
     taken = seconds(lambda: GibbsClassifier(random_state=0).fit(X, y).predict(X))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return taken, peak / 1e6 if sys.platform == "darwin" else peak * 1024 / 1e6
+    return taken, peak_megabytes()
 
 
 def memory():

@@ -7,8 +7,6 @@ process on one core, and the table gives means over the seeds.
 """
 
 import argparse
-import resource
-import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -18,6 +16,8 @@ import numpy as np
 
 from examples.structured_prediction import parsing_task, read_treebank, tagging_task
 from sklearn_pacbayes.structured import ChainDecoder, StructuredGibbsClassifier, TreeDecoder
+
+from .memory import peak_megabytes
 
 # Fixed by the annotation scheme, so that no fit has to read the tag set off its data.
 UNIVERSAL_TAGS = [
@@ -41,11 +41,6 @@ COLUMNS = {
 
 def token_error(y, predicted):
     return np.mean(np.concatenate(y) != np.concatenate(predicted))
-
-
-def peak_megabytes():
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
 
 
 def measure_crfsuite(folder):

@@ -10,7 +10,7 @@ from scipy import sparse
 from ._certificate import Certificate
 from ._certify import INDEPENDENT_ROWS, NO_PICKING, certify, loss_blocks
 from ._labels import are_class_weights, encode_labels, weights_of_classes
-from ._parameters import check_delta, is_integer, require
+from ._parameters import check_delta, check_positive_integer, require
 from ._posterior.boltzmann import tilt, trace_curve
 from ._posterior.grid import (
     Objective,
@@ -89,8 +89,7 @@ def certify_losses(
     """
     check_delta(delta)
     check_grid_parameters(gamma, grid_exponent)
-    valid_count = is_integer(n_candidates) and n_candidates >= 1
-    require(valid_count, "n_candidates", n_candidates, "a positive integer")
+    check_positive_integer("n_candidates", n_candidates)
     valid_weights = class_weight is None or (are_class_weights(class_weight) and y is not None)
     require(valid_weights, "class_weight", class_weight, "a dict of weights for the labels in y")
     require(classes is None or y is not None, "classes", classes, "None unless y is given")

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from ._inputs import apply_transformer, validated
 from ._parallel import single_blas_thread
 from ._posterior import vote
-from ._posterior.separators import Scaling, Separators, row_blocks
+from ._posterior.separators import Scaling, Separators
 from ._storage import VersionedPickleMixin
 from ._typing import Array, Matrix
 
@@ -96,8 +96,8 @@ class CertifiedSeparator(SeparatorModel):
 
     def decision_function(self, X: Any) -> Array:
         """Return the scores; with two classes one score, positive for ``classes_[1]``."""
-        X, separator = self._matrix(X), self._separators()
+        X = self._matrix(X)
         with single_blas_thread:
-            spans = row_blocks(X.shape[0], separator.row_size(X))
-            scores = np.concatenate([separator.scores(X[span])[:, :, 0].T for span in spans])
+            blocks = vote.scored_blocks(self._separators(), X)
+            scores = np.concatenate([block[:, :, 0].T for _, block in blocks])
         return scores[:, 0] if len(self.classes_) == 2 else scores

@@ -18,6 +18,11 @@ def is_number(value: object) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
 
 
+def is_count_or_share(value: Any) -> bool:
+    """Whether `value` is an integer, zero or more, or a share in [0, 1)."""
+    return is_number(value) and value >= 0 and (is_integer(value) or value < 1)
+
+
 def is_option(value: object, *options: str) -> bool:
     return isinstance(value, str) and value in options
 
@@ -29,6 +34,10 @@ def require(is_valid: object, name: str, value: object, rule: str) -> None:
 
 def check_option(name: str, value: object, options: Collection[str]) -> None:
     require(is_option(value, *options), name, value, f"one of {', '.join(map(repr, options))}")
+
+
+def check_positive_integer(name: str, value: Any) -> None:
+    require(is_integer(value) and value >= 1, name, value, "a positive integer")
 
 
 def check_delta(delta: Any) -> None:

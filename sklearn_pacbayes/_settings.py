@@ -10,7 +10,9 @@ from ._labels import are_class_weights
 from ._parameters import (
     check_delta,
     check_option,
+    check_positive_integer,
     check_run_options,
+    is_count_or_share,
     is_integer,
     is_number,
     is_option,
@@ -110,16 +112,14 @@ def _check_each(given: Settings) -> None:
     check_option("posterior_loss", given.posterior_loss, ("zero_one", "soft"))
     check_option("sampler", given.sampler, _AUTO_SEPARATORS)
     check_option("prior", given.prior, ("isotropic", "informed"))
+    check_positive_integer("n_islands", given.n_islands)
     rules = {
         "n_separators": (
             lambda x: is_option(x, "auto") or (is_integer(x) and 1 <= x <= MAX_SEPARATORS),
             f"'auto' or a positive integer up to the limit of {MAX_SEPARATORS:,}",
         ),
-        "n_islands": (lambda x: is_integer(x) and x >= 1, "a positive integer"),
         "prior_size": (
-            lambda x: (
-                is_option(x, "auto") or (is_number(x) and x >= 0 and (is_integer(x) or x < 1))
-            ),
+            lambda x: is_option(x, "auto") or is_count_or_share(x),
             "'auto', a number of rows, or a share in [0, 1)",
         ),
         "standardize": (

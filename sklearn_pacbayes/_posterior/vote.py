@@ -11,7 +11,7 @@ from .separators import Separators, choices, row_blocks
 _FINE_BALLOTS = 2.0**32
 
 
-def _scored_blocks(separators: Separators, X: Matrix) -> Iterator[tuple[slice, Array]]:
+def scored_blocks(separators: Separators, X: Matrix) -> Iterator[tuple[slice, Array]]:
     for span in row_blocks(X.shape[0], separators.row_size(X)):
         yield span, separators.scores(X[span])
 
@@ -33,13 +33,13 @@ def _count(scores: Array, weights: Array) -> Array:
 
 def winners(separators: Separators, weights: Array, X: Matrix) -> Array:
     """Return the index of the class with the most votes; ties go to the first."""
-    blocks = _scored_blocks(separators, X)
+    blocks = scored_blocks(separators, X)
     return np.concatenate([_count(scores, weights).argmax(axis=1) for _, scores in blocks])
 
 
 def shares(separators: Separators, weights: Array, X: Matrix) -> Array:
     result = np.empty((X.shape[0], max(2, len(separators.weights))))
-    for span, scores in _scored_blocks(separators, X):
+    for span, scores in scored_blocks(separators, X):
         ballots = _count(scores, weights)
         result[span] = ballots / ballots.sum(axis=1, keepdims=True)
     return result
@@ -53,7 +53,7 @@ def ranked_shares(separators: Separators, weights: Array, X: Matrix) -> Array:
     """
     binary = len(separators.weights) == 1
     result = np.empty((X.shape[0], len(separators.weights)))
-    for span, scores in _scored_blocks(separators, X):
+    for span, scores in scored_blocks(separators, X):
         ballots = _count(scores, weights)
         mean_scores = (scores @ weights).T
         if binary:
@@ -77,7 +77,7 @@ def sampled_choices(
     return np.concatenate(
         [
             choices(np.take_along_axis(scores, drawn[None, span, None], axis=2))[:, 0]
-            for span, scores in _scored_blocks(separators, X)
+            for span, scores in scored_blocks(separators, X)
         ]
     )
 
@@ -85,7 +85,7 @@ def sampled_choices(
 def sole_winner(separators: Separators, weights: Array, X: Matrix) -> int | None:
     """Return the class that wins on every row, if there is one."""
     seen: set[int] = set()
-    for _, scores in _scored_blocks(separators, X):
+    for _, scores in scored_blocks(separators, X):
         seen.update(_count(scores, weights).argmax(axis=1).tolist())
         if len(seen) > 1:
             return None

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from .._parameters import check_option, require
+from .._parameters import check_option, check_positive_integer, require
 from .._typing import Array
 from ._chain_batch import ChainCorpus, after
 from ._decoder import Decoder
 from ._features import flatten, summed
-from ._input import as_list, as_token_labels, as_tokens, check_max_length, naming_example
+from ._input import as_list, as_token_labels, as_tokens, naming_example
 from ._viterbi import best_paths, best_paths_rewarding_any_error
 
 
@@ -126,7 +126,7 @@ class ChainDecoder(Decoder):
         )
 
     def _corpus(self, X: list[Any], y: list[Any] | None) -> ChainCorpus:
-        check_max_length(self.max_length)
+        check_positive_integer("max_length", self.max_length)
         tags = self._tag_list()
         corpus = ChainCorpus(X, tags, self._is_exact_match(), self.max_length)
         numbers = {tag: number for number, tag in enumerate(tags)}

@@ -6,8 +6,6 @@ from typing import Any
 
 from scipy.sparse import issparse
 
-from .._parameters import is_integer, require
-
 
 def as_list(value: Any, name: str, rule: str) -> list[Any]:
     """Return the items of an ordered collection; text, dicts and tables are not taken for one."""
@@ -47,12 +45,6 @@ def naming_example(index: int) -> Iterator[None]:
         yield
     except ValueError as error:
         raise ValueError(f"Example {index}: {error}") from error
-
-
-def check_max_length(max_length: Any) -> None:
-    require(
-        is_integer(max_length) and max_length > 0, "max_length", max_length, "a positive integer"
-    )
 
 
 def as_tokens(x: Any, max_length: int) -> list[Any]:

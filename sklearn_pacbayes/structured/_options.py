@@ -7,7 +7,9 @@ import numpy as np
 from .._parameters import (
     check_delta,
     check_option,
+    check_positive_integer,
     check_run_options,
+    is_count_or_share,
     is_integer,
     is_number,
     is_option,
@@ -37,11 +39,9 @@ def checked_settings(
     check_delta(delta)
     valid_epochs = is_option(n_epochs, "auto") or (is_integer(n_epochs) and n_epochs > 0)
     require(valid_epochs, "n_epochs", n_epochs, "'auto' or a positive integer")
-    require(is_integer(n_draws) and n_draws > 0, "n_draws", n_draws, "a positive integer")
+    check_positive_integer("n_draws", n_draws)
     check_run_options(n_jobs, verbose)
-    valid_size = is_number(prior_size) and 0 <= prior_size < (
-        np.inf if is_integer(prior_size) else 1
-    )
+    valid_size = is_count_or_share(prior_size)
     require(valid_size, "prior_size", prior_size, "a share from 0 to below 1, or a count")
     if criterion == "margin" and prior_size:
         raise ValueError(

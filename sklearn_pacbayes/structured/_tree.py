@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from .._parameters import is_integer
+from .._parameters import check_positive_integer, is_integer
 from .._typing import Array
 from ._decoder import Decoder
 from ._eisner import best_trees
 from ._features import flatten, summed
-from ._input import as_token_labels, as_tokens, check_max_length, naming_example
+from ._input import as_token_labels, as_tokens, naming_example
 from ._tree_batch import ANY, ROOT, SHAPES, TreeCorpus, arc_shapes
 
 
@@ -100,7 +100,7 @@ class TreeDecoder(Decoder):
         return sum(a != b for a, b in pairs) / len(predicted)
 
     def _corpus(self, X: list[Any], y: list[Any] | None) -> TreeCorpus:
-        check_max_length(self.max_length)
+        check_positive_integer("max_length", self.max_length)
         corpus = TreeCorpus(X, self.max_length)
         for index, output in enumerate(y or ()):
             with naming_example(index):
