@@ -9,7 +9,7 @@ import pytest
 
 from sklearn_pacbayes import Certificate, GibbsClassifier, _storage
 
-STORED = Path(__file__).parent / "stored"
+STORED = Path(__file__).parent / "stored" / "format_1"
 
 
 def test_a_loaded_model_predicts_identically(fitted, rows):

@@ -22,7 +22,7 @@ from sklearn_pacbayes.structured import (
     _posterior,
 )
 
-STORED = Path(__file__).parent / "stored"
+STORED = Path(__file__).parents[1] / "stored" / "format_1"
 X, y = noisy_chains(200, seed=0)
 
 
