@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
+from sklearn_pacbayes._posterior import landscape
 from threadpoolctl import threadpool_limits
 
 from sklearn_pacbayes import GibbsClassifier
-from sklearn_pacbayes._posterior import landscape
 
 from .accuracy import logistic_regression
 from .memory import peak_megabytes

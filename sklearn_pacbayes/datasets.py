@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ._parameters import is_integer, is_number, require
-from ._typing import Array
+from ._common.parameters import is_integer, is_number, require
+from ._common.typing import Array
 
 __all__ = ["make_two_circles"]
 

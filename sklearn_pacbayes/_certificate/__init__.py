@@ -1,9 +1,9 @@
 """The result of a fit: plain numbers, the bounds that follow from them, and their printed form."""
 
-from ._boltzmann import BoltzmannEvidence, ClassEvidence
-from ._certificate import Certificate
-from ._evidence import Bound, Evidence
-from ._gaussian import GaussianEvidence
+from .boltzmann import BoltzmannEvidence, ClassEvidence
+from .certificate import Certificate
+from .evidence import Bound, Evidence
+from .gaussian import GaussianEvidence
 
 __all__ = [
     "BoltzmannEvidence",

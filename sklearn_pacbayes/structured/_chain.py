@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._parameters import check_option, check_positive_integer, require
-from .._typing import Array
+from .._common.parameters import check_option, check_positive_integer, require
+from .._common.typing import Array
 from ._chain_batch import ChainCorpus, after
 from ._decoder import Decoder
 from ._features import flatten, summed

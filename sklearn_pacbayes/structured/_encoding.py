@@ -7,7 +7,7 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
-from .._typing import Array
+from .._common.typing import Array
 from ._batch import Batch, Corpus
 from ._chain import ChainDecoder, as_tags
 from ._decoder import Decoder

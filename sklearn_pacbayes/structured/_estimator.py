@@ -6,10 +6,10 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from .._parallel import single_blas_thread
-from .._parameters import prediction_rng, seed_sequence
-from .._storage import VersionedPickleMixin
-from .._typing import Array
+from .._common.parameters import prediction_rng, seed_sequence
+from .._common.storage import VersionedPickleMixin
+from .._common.tasks import single_blas_thread
+from .._common.typing import Array
 from ._chain import ChainDecoder
 from ._decoder import Decoder
 from ._encoding import (

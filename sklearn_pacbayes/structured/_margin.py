@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import lambertw
 
 from .. import bounds
-from .._typing import Array
+from .._common.typing import Array
 from ._batch import Batch
 from ._training import Examples
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._parallel import progress_bar, run_tasks
-from .._typing import Array
+from .._common.tasks import progress_bar, run_tasks
+from .._common.typing import Array
 from ._batch import Batch
 from ._training import Examples
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._parameters import (
+from .._common.parameters import (
     check_delta,
     check_option,
     check_positive_integer,
@@ -15,7 +15,8 @@ from .._parameters import (
     is_option,
     require,
 )
-from .._typing import Array
+from .._common.splitting import count_of, split_units
+from .._common.typing import Array
 from ._chain import ChainDecoder
 from ._decoder import Decoder
 from ._encoding import is_built_in, lacks_tags
@@ -52,16 +53,14 @@ def checked_settings(
 
 def split_off_prior(n: int, prior_size: Any, seed: np.random.SeedSequence) -> tuple[Array, Array]:
     """Return the prior and the certifying examples: a plain random split, blind to the data."""
-    n_prior = int(prior_size)
-    if 0 < prior_size < 1:
-        n_prior = max(1, int(prior_size * n))
+    n_prior = count_of(prior_size, n)
     if n_prior >= n:
         raise ValueError(
             f"prior_size={prior_size!r} leaves none of the {n} examples for the certificate. Pass "
             "more examples or lower prior_size."
         )
-    order = np.random.default_rng(seed).permutation(n)
-    return order[:n_prior], order[n_prior:]
+    prior, certifying = split_units(n, [n_prior], np.random.default_rng(seed))
+    return prior, certifying
 
 
 def assumptions(decoder: Decoder, has_prior_examples: bool) -> tuple[str, ...]:

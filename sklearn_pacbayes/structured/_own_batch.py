@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from .._parameters import is_integer
-from .._typing import Array
+from .._common.parameters import is_integer
+from .._common.typing import Array
 from ._batch import Batch, Corpus
 from ._decoder import Decoder
 from ._features import FeatureRows

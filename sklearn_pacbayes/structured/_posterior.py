@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .._certificate import Certificate, GaussianEvidence
-from .._parallel import progress_bar
-from .._typing import Array
+from .._common.tasks import progress_bar
+from .._common.typing import Array
 from ._batch import Corpus
 from ._margin import count_features, margin_inputs
 from ._monte_carlo import sampled_risk

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._parameters import check_positive_integer, is_integer
-from .._typing import Array
+from .._common.parameters import check_positive_integer, is_integer
+from .._common.typing import Array
 from ._decoder import Decoder
 from ._eisner import best_trees
 from ._features import flatten, summed

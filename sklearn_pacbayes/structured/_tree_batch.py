@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from .._typing import Array, Matrix
+from .._common.typing import Array, Matrix
 from ._batch import Corpus
 from ._eisner import best_trees
 from ._features import FeatureRows

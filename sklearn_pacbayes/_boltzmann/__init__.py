@@ -1,0 +1,1 @@
+"""Boltzmann posteriors over any voters: the grid of γ, exact weights, and their certificate."""

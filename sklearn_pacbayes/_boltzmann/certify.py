@@ -1,0 +1,94 @@
+"""From a Boltzmann posterior's losses on the certifying rows to its certificate."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from .. import bounds
+from .._certificate import BoltzmannEvidence, Certificate, ClassEvidence
+from .._common.labels import plain_label
+from .._common.rows import row_blocks
+from .._common.typing import Array
+from .grid import Objective, best_point
+from .tally import Tally
+
+INDEPENDENT_ROWS = (
+    "The training rows and the new rows are independent draws from one distribution: no drift, "
+    "no repeated subjects, no oversampling."
+)
+NO_PICKING = (
+    "This fit was not picked among several (seeds, settings) by its results, unless delta is "
+    "shared among them, as get_certificate does for a search."
+)
+
+
+def loss_blocks(losses: Any) -> Iterator[tuple[slice, Any]]:
+    return ((span, losses[span]) for span in row_blocks(*losses.shape))
+
+
+def certify(
+    *,
+    losses: Any,
+    weights: Array,
+    classes: Array | None,
+    labels: Array,
+    objective: Objective,
+    gamma: float,
+    complexity: float,
+    voter_complexities: Array,
+    delta: float,
+    n_candidates: int,
+    inequality: str,
+    assumptions: tuple[str, ...],
+    n_islands: int | None = None,
+    has_vote: bool = True,
+) -> Certificate:
+    """Count the losses of the voters as deployed, and put them beside their complexity.
+
+    `n_islands` is None for an exactly weighted finite class.
+    """
+    tally = Tally(weights, 1 if classes is None else len(classes), n_islands)
+    for span, block in loss_blocks(losses):
+        tally.add(np.asarray(block, dtype=np.float64), labels[span])
+    n, risk, disagreement = tally.means()
+
+    voter_risks = np.clip(tally.voter_losses / n, 0, 1)
+    voter_bounds = getattr(bounds, inequality)(
+        empirical_risk=voter_risks, complexity=voter_complexities, n=n, delta=objective.delta
+    )
+    best = best_point(voter_bounds, voter_risks)
+
+    def class_evidence(index: int, label: object) -> ClassEvidence:
+        count, class_risk, class_disagreement = tally.means(index)
+        return ClassEvidence(
+            label=plain_label(label),
+            n_samples=count,
+            empirical_risk=class_risk,
+            disagreement=class_disagreement if has_vote else None,
+        )
+
+    evidence = BoltzmannEvidence(
+        voters="own" if n_islands is None else "particles",
+        same_loss=objective.same_loss,
+        inequality=inequality,
+        disagreement=disagreement if has_vote else None,
+        separator_index=best,
+        separator_empirical_risk=float(voter_risks[best]),
+        separator_complexity=float(voter_complexities[best]),
+        classes=tuple(
+            class_evidence(*item) for item in enumerate([] if classes is None else classes)
+        ),
+    )
+    return Certificate(
+        criterion=objective.criterion,
+        empirical_risk=risk,
+        complexity=complexity,
+        gamma=gamma,
+        n_gammas=len(objective.grid),
+        n_certifying_samples=n,
+        delta=delta,
+        n_candidates=n_candidates,
+        assumptions=assumptions,
+        evidence=evidence,
+    )

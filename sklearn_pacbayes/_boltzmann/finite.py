@@ -1,0 +1,171 @@
+"""Theorem 5 for a finite class of voters, whose Boltzmann weights are exact."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from .._certificate import Certificate
+from .._common.labels import are_class_weights, encode_labels, weights_of_classes
+from .._common.parameters import check_delta, check_positive_integer, require
+from .._common.typing import Array
+from .certify import INDEPENDENT_ROWS, NO_PICKING, certify, loss_blocks
+from .grid import (
+    Objective,
+    best_point,
+    check_grid_parameters,
+    gamma_grid,
+    resolve_criterion,
+)
+from .weights import tilt, trace_curve
+
+_ASSUMPTIONS = (
+    INDEPENDENT_ROWS,
+    "The voters and their losses were fixed without looking at these rows.",
+    "The guarantee for the vote is for classifiers whose loss is 1 when wrong and 0 when right.",
+    NO_PICKING,
+)
+
+
+class FinitePosterior(NamedTuple):
+    """The result of `certify_losses`.
+
+    Attributes
+    ----------
+    weights : ndarray of shape (n_voters,)
+        The posterior at the chosen γ.
+    path : dict of str to ndarray
+        ``"gamma"``, ``"empirical_risk"``, ``"complexity"`` and each Gibbs bound, over the grid.
+    certificate : Certificate
+        Its ``separator_risk_bound`` covers the voter ``certificate.evidence.separator_index``.
+    """
+
+    weights: Array
+    path: dict[str, Array]
+    certificate: Certificate
+
+
+def certify_losses(
+    losses: Any,
+    *,
+    y: ArrayLike | None = None,
+    classes: ArrayLike | None = None,
+    class_weight: Mapping[Any, float] | None = None,
+    posterior_losses: Any = None,
+    criterion: str = "auto",
+    gamma: str | float | tuple[float, float] = "auto",
+    grid_exponent: float = 1.0,
+    delta: float = 0.05,
+    n_candidates: int = 1,
+) -> FinitePosterior:
+    """Weight any finite set of voters by a Boltzmann posterior, and certify it.
+
+    The voters must have been fixed without looking at the rows that `losses` is measured on.
+
+    Parameters
+    ----------
+    losses : array-like of shape (n_samples, n_voters)
+        Each voter's loss on each row, in [0, 1]. The vote is certified only if all are 0 or 1.
+        Anything with a ``shape`` that can be sliced by rows is read a block at a time.
+    y : array-like of shape (n_samples,), default=None
+        The rows' labels, for guarantees within each class.
+    classes : array-like of shape (n_classes,), default=None
+        Every label there is, if `y` may lack some.
+    class_weight : dict, default=None
+        Weights of the labels, fixed in advance. They act as in `GibbsClassifier`.
+    posterior_losses : array-like of shape (n_samples, n_voters), default=None
+        Another loss in [0, 1] to build the posterior from. `losses` is still what is certified.
+    criterion, gamma, grid_exponent, delta
+        As in `GibbsClassifier`.
+    n_candidates : int, default=1
+        How many such calls the result will be picked from; `delta` is shared among them.
+
+    Returns
+    -------
+    posterior : FinitePosterior
+        A named tuple of ``weights``, ``path`` and ``certificate``.
+    """
+    check_delta(delta)
+    check_grid_parameters(gamma, grid_exponent)
+    check_positive_integer("n_candidates", n_candidates)
+    valid_weights = class_weight is None or (are_class_weights(class_weight) and y is not None)
+    require(valid_weights, "class_weight", class_weight, "a dict of weights for the labels in y")
+    require(classes is None or y is not None, "classes", classes, "None unless y is given")
+    same_loss = posterior_losses is None and class_weight is None
+    criterion = resolve_criterion(criterion, same_loss=same_loss)
+    losses = _as_matrix("losses", losses)
+    n, n_voters = losses.shape
+    known, labels = None, np.zeros(n, dtype=np.intp)
+    if y is not None:
+        known, labels = encode_labels(y, n, classes)
+    grid = gamma_grid(gamma, grid_exponent, n)
+    objective = Objective(criterion, grid, n, delta / n_candidates, same_loss)
+
+    row_weights = np.ones(n) if known is None else weights_of_classes(class_weight, known)[labels]
+    totals, has_vote = _column_totals("losses", losses, row_weights)
+    risks, energies = totals / max(row_weights.sum(), 1e-300), totals / n
+    if posterior_losses is not None:
+        posterior_losses = _as_matrix("posterior_losses", posterior_losses)
+        shape = tuple(posterior_losses.shape)
+        require(shape == (n, n_voters), "posterior_losses", shape, f"of shape {(n, n_voters)}")
+        energies = _column_totals("posterior_losses", posterior_losses, row_weights)[0] / n
+
+    path = objective.path(*trace_curve(energies, risks, grid))
+    chosen = best_point(path[criterion], path["empirical_risk"])
+    weights, _ = tilt(energies, grid[chosen])
+    certificate = certify(
+        losses=losses,
+        weights=weights,
+        classes=known,
+        labels=labels,
+        objective=objective,
+        gamma=float(grid[chosen]),
+        complexity=float(path["complexity"][chosen]),
+        voter_complexities=np.full(n_voters, np.log(n_voters)),
+        delta=delta,
+        n_candidates=int(n_candidates),
+        inequality="catoni" if criterion == "catoni" else "kl",
+        assumptions=_ASSUMPTIONS,
+        has_vote=has_vote,
+    )
+    return FinitePosterior(weights, path, certificate)
+
+
+def _as_matrix(name: str, losses: Any) -> Any:
+    if sparse.issparse(losses):
+        raise TypeError(f"{name} must be dense; convert it with .toarray().")
+    if np.ma.isMaskedArray(losses) and np.ma.is_masked(losses):
+        raise ValueError(f"{name} has masked entries. A voter that gives no answer has the loss 1.")
+    if not hasattr(losses, "shape") or hasattr(losses, "columns"):
+        losses = _as_floats(name, losses)
+    if len(losses.shape) != 2 or 0 in losses.shape:
+        raise ValueError(
+            f"{name} must have one row for each sample and one column for each voter, and at "
+            f"least one of each; got shape {losses.shape}."
+        )
+    return losses
+
+
+def _as_floats(name: str, values: Any) -> Array:
+    try:
+        return np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be a table of numbers between 0 and 1: {error}") from error
+
+
+def _column_totals(name: str, losses: Any, row_weights: Array) -> tuple[Array, bool]:
+    """Return each voter's weighted total loss, and whether every loss is 0 or 1."""
+    totals, is_zero_one = np.zeros(losses.shape[1]), True
+    for span, raw_block in loss_blocks(losses):
+        block = _as_floats(name, raw_block)
+        if not (block.min() >= 0 and block.max() <= 1):
+            row, voter = np.argwhere(~((block >= 0) & (block <= 1)))[0]
+            raise ValueError(
+                f"{name} must lie between 0 and 1, but row {span.start + row}, voter {voter} has "
+                f"{block[row, voter]}. Clip or rescale the loss by a rule fixed in advance."
+            )
+        totals += row_weights[span] @ block
+        is_zero_one = is_zero_one and bool(np.all((block == 0) | (block == 1)))
+    return totals, is_zero_one

@@ -1,0 +1,1 @@
+"""`GibbsClassifier`: its settings, prior, separators, sampler and display."""

@@ -1,0 +1,104 @@
+"""The informed base measure (Parrado-Hernández et al., JMLR 2012), from the prior rows alone.
+
+Zero-one losses ignore a separator's length, so N(w, σ²I) is the same base measure as N(w/σ, I):
+a width is a rescaling of the centre.
+"""
+
+import warnings
+
+import numpy as np
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+
+from .._common.typing import Array, Matrix
+
+# As multiples of the fitted model's own uncertainty. Each costs a share of δ.
+_WIDTHS = (1 / 3, 1.0)
+
+# Inverse penalties, for rows of mean square length 1.
+_INVERSE_PENALTIES = 10.0 ** np.arange(-1, 4.1, 0.5)
+_N_FOLDS = 5
+_ENOUGH_VALIDATION_ROWS = 2000
+
+
+def informed_centres(rows: Matrix, labels: Array, class_weights: Array) -> list[Array]:
+    """Return one centre of shape (n_scores, n_weights) for each width, narrowest first."""
+    rows = rows / typical_length(rows)
+    row_weights = class_weights[labels] / max(class_weights[labels].mean(), 1e-12)
+    with warnings.catch_warnings():
+        # An unconverged centre is as valid as any other.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        inverse_penalty = _choose_penalty(rows, labels, row_weights, len(class_weights))
+        model = _logistic_model().set_params(C=inverse_penalty)
+        model.fit(*_with_every_class(rows, labels, row_weights, len(class_weights)))
+    uncertainty = _uncertainty(rows, model.predict_proba(rows), row_weights, inverse_penalty)
+    # Moving the posterior is paid for in nats a row, and in every score: more rows can afford a
+    # wider base measure, and more classes need a narrower one.
+    affordable = (len(labels) / 200) ** 0.25 / np.sqrt(len(model.coef_))
+    return [model.coef_ / (width * affordable * uncertainty) for width in _WIDTHS]
+
+
+def _squares(rows: Matrix) -> Matrix:
+    return rows.multiply(rows) if sparse.issparse(rows) else rows**2
+
+
+def typical_length(rows: Matrix) -> float:
+    """Return the root mean square length of the rows, or 1 if they are all empty."""
+    peak = float(abs(rows).max())
+    return peak * float(np.sqrt(_squares(rows / peak).sum() / rows.shape[0])) if peak > 0 else 1.0
+
+
+def _logistic_model() -> LogisticRegression:
+    return LogisticRegression(fit_intercept=False, warm_start=True, max_iter=300, tol=1e-5)
+
+
+def _with_every_class(
+    rows: Matrix, labels: Array, row_weights: Array, n_classes: int
+) -> tuple[Matrix, Array, Array]:
+    """Add a row of zeros for each class: it names the class and moves no weight."""
+    shape = n_classes, rows.shape[1]
+    if sparse.issparse(rows):
+        padded = sparse.vstack([rows, sparse.csr_array(shape)], format="csr")
+    else:
+        padded = np.vstack([rows, np.zeros(shape)])
+    return padded, np.append(labels, range(n_classes)), np.append(row_weights, np.ones(n_classes))
+
+
+def _choose_penalty(rows: Matrix, labels: Array, row_weights: Array, n_classes: int) -> float:
+    """Take the strongest penalty whose cross-validated log loss is close to the least.
+
+    Close is half a standard error. A timid centre costs little, since the posterior goes on
+    learning; a confident wrong one costs a lot.
+    """
+    fold_of = np.arange(len(labels)) % _N_FOLDS  # the prior rows come in random order
+    n_folds = min(_N_FOLDS, len(labels), 1 + _N_FOLDS * _ENOUGH_VALIDATION_ROWS // len(labels))
+    models = [_logistic_model() for _ in range(n_folds)]
+    totals, standard_errors = [], []
+    for inverse_penalty in _INVERSE_PENALTIES:
+        losses = []
+        for fold, model in enumerate(models):
+            train, test = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
+            training = _with_every_class(rows[train], labels[train], row_weights[train], n_classes)
+            model.set_params(C=inverse_penalty).fit(*training)
+            likelihoods = model.predict_proba(rows[test])[np.arange(len(test)), labels[test]]
+            # The floor keeps a single outlier from deciding.
+            losses.append(-row_weights[test] * np.log(likelihoods + 1e-3))
+        pooled = np.concatenate(losses)
+        totals.append(pooled.sum())
+        standard_errors.append(pooled.std() * np.sqrt(len(pooled)))
+        if np.argmin(totals) < len(totals) - 2:
+            break
+    best = np.argmin(totals)
+    is_close = np.array(totals) <= totals[best] + standard_errors[best] / 2
+    return float(_INVERSE_PENALTIES[is_close.argmax()])
+
+
+def _uncertainty(
+    rows: Matrix, probabilities: Array, row_weights: Array, inverse_penalty: float
+) -> float:
+    """Return the weights' typical standard error, by a diagonal Laplace approximation."""
+    row_curvatures = row_weights * (1 - (probabilities**2).sum(axis=1)) / probabilities.shape[1]
+    curvatures = _squares(rows).T @ row_curvatures + 1e-300
+    variances = 1 / (curvatures + 1 / inverse_penalty)
+    return float(np.sqrt(np.average(variances, weights=curvatures / curvatures.max())))

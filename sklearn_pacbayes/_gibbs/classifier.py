@@ -1,0 +1,293 @@
+"""The scikit-learn estimator."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import Tags, get_tags
+
+from .._boltzmann.certify import loss_blocks
+from .._boltzmann.grid import gamma_grid
+from .._common.labels import as_labels, check_comparable, encode_labels, plain_label
+from .._common.parameters import is_option, prediction_rng, seed_sequence
+from .._common.rows import count_rows, take_rows
+from .._common.tasks import single_blas_thread
+from .._common.typing import Array, Matrix
+from . import vote
+from .assumptions import list_assumptions
+from .inputs import apply_transformer, fit_transformer, validated
+from .linear_model import CertifiedSeparator, SeparatorModel
+from .loss_matrix import LossMatrix
+from .posterior import CertifyingRows, fit_particles, fit_pool
+from .prior import fit_prior, split_rows, varying_columns
+from .settings import read_settings
+
+
+class GibbsClassifier(SeparatorModel):
+    """A vote of linear separators, with a proof of how often it can be wrong.
+
+    The separators are drawn from the Boltzmann posterior ∝ π·exp(−γ·training loss), with γ chosen
+    to minimise a PAC-Bayes bound. No test set is needed: ``certificate_`` comes from the training
+    rows. In a pipeline or a search, read it through `get_certificate`.
+
+    Parameters
+    ----------
+    criterion : {"auto", "oneto", "oneto_any_loss", "lever", "kl", "catoni", "hoeffding"}
+        The bound that γ minimises. "auto" is the sharpest result of Theorem 5 of Oneto, Ridella
+        and Anguita that applies, or "kl" with an informed prior.
+    gamma : "auto", float or (low, high), default="auto"
+        The range of the grid of γ, or one fixed value. "auto" is from √n/4 to 8n, for n
+        certifying rows.
+    grid_exponent : float, default=1.0
+        The paper's η: the grid has ⌈ξ^η⌉ points, where ξ is about 1.25 √n.
+    delta : float, default=0.05
+        Each guarantee, taken alone, fails with at most this probability.
+    posterior_loss : {"zero_one", "soft"}, default="zero_one"
+        The loss in the posterior; "soft" is (1 − margin clipped to [−1, 1]) / 2. The certified
+        loss is always zero-one.
+    class_weight : dict, "balanced" or None, default=None
+        Weights the posterior's loss, and the error rate that the criterion and ``path_`` are
+        computed from. The certified loss is never weighted. "balanced" counts the prior rows.
+    sampler : {"smc", "pool"}, default="smc"
+        "smc" samples from all linear separators. "pool" draws a finite class once and weights it
+        exactly, which suits only a handful of features.
+    n_separators : int or "auto", default="auto"
+        How many separators are kept: by default 256 (up to 1,024 on a tiny table), or 2,000 in a
+        pool. With "smc" it is rounded up to a multiple of `n_islands`.
+    n_islands : int, default=4
+        How many independent runs of "smc" share them; at least 2. Each is one parallel task.
+    prior : {"isotropic", "informed"}, default="isotropic"
+        The base measure π: N(0, I), or centred on a logistic regression of the prior rows, which
+        gives much tighter guarantees.
+    prior_size : int, float or "auto", default="auto"
+        The number or share of rows spent on scaling, the transformer, class weights and an
+        informed prior; the certificate leaves them out. "auto" is a tenth (10 to 200 rows) for
+        scaling alone, 20% with a transformer or balanced weights, 40% with an informed prior.
+    standardize : bool or "auto", default="auto"
+        Whether to standardise the columns on the prior rows. "auto" does so for dense input.
+    intercept_scaling : float or "auto", default="auto"
+        The constant feature. "auto" is 1 for dense input. For sparse input it is 0.05 times the
+        prior rows' typical length, or 0.4 times with an informed prior.
+    transformer : transformer or None, default=None
+        Cloned and fitted on the prior rows alone, which keeps it inside the guarantee. It gets X
+        untouched: frames, strings, missing values.
+    n_jobs : int or None, default=None
+        How many islands run at once, through joblib. The result does not depend on it.
+    random_state : int, RandomState, Generator or None, default=None
+        Seeds the split of the rows, the sampler, and a transformer that has no seed of its own.
+    verbose : int or bool, default=0
+        Whether to show progress bars.
+
+    Attributes
+    ----------
+    certificate_ : Certificate
+        The guarantees and every bound.
+    best_separator_ : classifier
+        The single separator with the least bound, as a fitted classifier.
+    classes_ : ndarray of shape (n_classes,)
+    gamma_ : float
+    coefs_ : ndarray of shape (n_separators, n_features) or (n_separators, n_classes, n_features)
+        Weights of the raw columns (or of the transformer's output), with standardising folded in.
+        With two classes a positive score is a vote for ``classes_[1]``.
+    intercepts_ : ndarray of shape (n_separators,) or (n_separators, n_classes)
+    posterior_weights_ : ndarray of shape (n_separators,)
+    prior_indices_ : ndarray of shape (n_prior_rows,)
+        The positions of the prior rows in X.
+    path_ : dict of str to ndarray
+        ``"gamma"``, ``"empirical_risk"``, ``"complexity"`` and each Gibbs bound, over the grid
+        points visited. With "smc" they are the pilot's estimates, not guarantees.
+    transformer_ : transformer or None
+    n_features_in_ : int
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+
+    Notes
+    -----
+    `fit` takes no ``sample_weight``: weights would let a caller inflate the number of rows.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from sklearn_pacbayes import GibbsClassifier
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> GibbsClassifier(random_state=0).fit(X, y).certificate_.vote_risk_bound < 0.35
+    True
+    """
+
+    def __init__(
+        self,
+        *,
+        criterion: str = "auto",
+        gamma: str | float | tuple[float, float] = "auto",
+        grid_exponent: float = 1.0,
+        delta: float = 0.05,
+        posterior_loss: str = "zero_one",
+        class_weight: str | Mapping[Any, float] | None = None,
+        sampler: str = "smc",
+        n_separators: int | str = "auto",
+        n_islands: int = 4,
+        prior: str = "isotropic",
+        prior_size: str | int | float = "auto",
+        standardize: str | bool = "auto",
+        intercept_scaling: str | float = "auto",
+        transformer: Any = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self.criterion = criterion
+        self.gamma = gamma
+        self.grid_exponent = grid_exponent
+        self.delta = delta
+        self.posterior_loss = posterior_loss
+        self.class_weight = class_weight
+        self.sampler = sampler
+        self.n_separators = n_separators
+        self.n_islands = n_islands
+        self.prior = prior
+        self.prior_size = prior_size
+        self.standardize = standardize
+        self.intercept_scaling = intercept_scaling
+        self.transformer = transformer
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Sample the posterior and certify it. A fit that fails leaves the estimator as it was.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            Raw columns, or whatever `transformer` takes.
+        y : array-like of shape (n_samples,)
+            Labels of two or more classes.
+
+        Returns
+        -------
+        self : GibbsClassifier
+        """
+        draft = object.__new__(type(self))
+        draft.__dict__.update({name: x for name, x in vars(self).items() if not name.endswith("_")})
+        draft._fit(X, y)
+        self.__dict__ = draft.__dict__  # one step, so a model never meets another's certificate
+        return self
+
+    def _fit(self, X: Any, y: Any) -> None:
+        settings = read_settings(self)
+        has_transformer = settings.transformer is not None
+        X = validated(self, X, has_transformer=has_transformer, reset=True)
+        self.classes_, labels = encode_labels(y, count_rows(X))
+        if len(self.classes_) < 2:
+            raise ValueError(
+                f"y holds only one class, {plain_label(self.classes_[0])!r}. A classifier needs "
+                "rows of at least two."
+            )
+        counts = len(labels), len(self.classes_)
+        n_separators = settings.count_separators(*counts, 0 if has_transformer else X.shape[1])
+
+        prior_seed, posterior_seed = seed_sequence(self.random_state).spawn(2)
+        rng = np.random.default_rng(prior_seed)
+        prior_rows, rows = split_rows(settings, len(labels), sparse.issparse(X), rng)
+        grid = gamma_grid(settings.gamma, settings.grid_exponent, len(rows))
+        self.prior_indices_, self._n_prior_rows = np.sort(prior_rows), len(prior_rows)
+
+        X_prior, self.transformer_ = take_rows(X, prior_rows), None
+        if has_transformer:
+            y_prior = self.classes_[labels[prior_rows]]
+            self.transformer_, X_prior = fit_transformer(
+                settings.transformer, X_prior, y_prior, rng
+            )
+            n_separators = settings.count_separators(*counts, X_prior.shape[1])
+            X = apply_transformer(self.transformer_, X, len(prior_rows))
+
+        settings = replace(settings, n_separators=n_separators)
+
+        with single_blas_thread:
+            prior = fit_prior(settings, X_prior, labels[prior_rows], self.classes_)
+            self._unscaled_columns = varying_columns(X, prior.unscaled_columns)
+            names = getattr(self, "feature_names_in_", None)
+            assumptions = list_assumptions(self.transformer_, prior.unscaled_columns, names)
+            data = CertifyingRows(X, rows, labels[rows], self.classes_, grid)
+            fit_posterior = fit_particles if settings.sampler == "smc" else fit_pool
+            posterior = fit_posterior(settings, prior, data, assumptions, posterior_seed)
+
+        self._store(posterior.separators)
+        self.posterior_weights_, self.path_ = posterior.weights, posterior.path
+        self.certificate_, self.gamma_ = posterior.certificate, posterior.certificate.gamma
+        best = posterior.evidence.separator_index
+        self.best_separator_ = CertifiedSeparator._from_model(self, best)
+        self._warn_if_constant(X)
+
+    def _warn_if_constant(self, X: Matrix) -> None:
+        winner = self._poll(vote.sole_winner, X)
+        if winner is not None:
+            warnings.warn(
+                f"The vote is constant: it predicts {plain_label(self.classes_[winner])!r} for "
+                "every training row, so its certificate promises no recall for any other class. "
+                "Try prior='informed', with class_weight='balanced' if a class is rare.",
+                UserWarning,
+                stacklevel=4,
+            )
+
+    @property
+    def coefs_(self) -> Array:
+        return self._separators().folded()[0]
+
+    @property
+    def intercepts_(self) -> Array:
+        return self._separators().folded()[1]
+
+    def _poll(self, count: Callable[..., Any], X: Matrix, *arguments: Any) -> Any:
+        with single_blas_thread:
+            return count(self._separators(), self.posterior_weights_, X, *arguments)
+
+    def predict(self, X: Any) -> Array:
+        """Return the vote, which ``vote_risk_bound`` covers. The first class wins ties."""
+        winners = self._poll(vote.winners, self._matrix(X))
+        return self.classes_[winners]
+
+    def predict_proba(self, X: Any) -> Array:
+        """Return each class's share of the vote. Shares are not calibrated probabilities."""
+        return self._poll(vote.shares, self._matrix(X))
+
+    def decision_function(self, X: Any) -> Array:
+        """Return the vote shares, with their ties between rows ordered by the mean margin.
+
+        With two classes the result has shape (n_samples,): the lead of ``classes_[1]``.
+        """
+        return self._poll(vote.ranked_shares, self._matrix(X))
+
+    def sample_predictions(self, X: Any, random_state: Any = None) -> Array:
+        """Predict with a fresh separator for each row, which ``gibbs_risk_bound`` covers.
+
+        ``random_state=None`` means fresh randomness, never the estimator's seed.
+        """
+        choices = self._poll(vote.sampled_choices, self._matrix(X), prediction_rng(random_state))
+        return self.classes_[choices]
+
+    def gibbs_risk(self, X: Any, y: Any) -> float:
+        """Return the expected error rate of `sample_predictions` on these rows.
+
+        As in the certificate, a tie counts as an error; so does a label that the fit never saw.
+        """
+        X = self._matrix(X)
+        y = as_labels(y, X.shape[0])
+        check_comparable(y, self.classes_)
+        rows = np.flatnonzero(np.isin(y, self.classes_))
+        losses = LossMatrix(self._separators(), X, rows, np.searchsorted(self.classes_, y[rows]))
+        with single_blas_thread:
+            errors = sum(
+                (block @ self.posterior_weights_).sum() for _, block in loss_blocks(losses)
+            )
+        return min(float(errors + len(y) - len(rows)) / len(y), 1.0)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        if hasattr(self.transformer, "__sklearn_tags__") and not isinstance(self.transformer, type):
+            tags.input_tags = get_tags(self.transformer).input_tags
+        if not is_option(self.standardize, "auto") and self.standardize:
+            tags.input_tags.sparse = False
+        return tags

@@ -1,0 +1,98 @@
+"""The plot of a fit's bounds against γ."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+from sklearn.utils.validation import check_is_fitted
+
+from .._common.typing import Array
+
+_NOT_BOUNDS = ("gamma", "empirical_risk", "complexity")
+
+
+class BoundPathDisplay:
+    """The bounds on the Gibbs risk over the grid of γ, with the chosen γ marked.
+
+    It needs matplotlib, which the extra ``plot`` installs. The curves show why γ was chosen; the
+    guarantees are in the certificate.
+
+    Parameters
+    ----------
+    path : dict of str to ndarray
+        A fit's ``path_``, or the ``path`` of `certify_losses`.
+    gamma : float or None, default=None
+        The γ to mark.
+    criterion : str or None, default=None
+        The bound to draw in bold.
+
+    Attributes
+    ----------
+    ax_ : matplotlib Axes
+    figure_ : matplotlib Figure
+    lines_ : dict of str to matplotlib Line2D
+        The curves by key, ``"empirical_risk"`` included.
+    gamma_line_ : matplotlib Line2D or None
+    """
+
+    def __init__(
+        self, path: Mapping[str, Array], *, gamma: float | None = None, criterion: str | None = None
+    ) -> None:
+        self.path = path
+        self.gamma = gamma
+        self.criterion = criterion
+
+    @classmethod
+    def from_estimator(
+        cls, estimator: Any, *, bounds: Sequence[str] | None = None, ax: Any = None
+    ) -> Self:
+        """Plot the path of a fitted `GibbsClassifier`; the options are those of `plot`."""
+        check_is_fitted(estimator)
+        if not hasattr(estimator, "path_"):
+            raise ValueError(
+                f"A {type(estimator).__name__} has no path_. Pass the fitted GibbsClassifier "
+                "itself, such as pipeline[-1] or search.best_estimator_."
+            )
+        criterion = estimator.certificate_.criterion
+        display = cls(estimator.path_, gamma=estimator.gamma_, criterion=criterion)
+        return display.plot(ax, bounds=bounds)
+
+    def plot(self, ax: Any = None, *, bounds: Sequence[str] | None = None) -> Self:
+        """Draw on `ax`, or a new figure, the bounds with these keys, or all of them."""
+        available = [key for key in self.path if key not in _NOT_BOUNDS]
+        keys = available if bounds is None else [bounds] if isinstance(bounds, str) else bounds
+        if not set(keys) <= set(available):
+            raise ValueError(f"bounds must be among {available}; got {bounds!r}.")
+        if ax is None:
+            ax = _pyplot().subplots(layout="constrained")[1]
+
+        gammas = self.path["gamma"]
+        marker = "." if len(gammas) < 10 else None
+        self.lines_ = {}
+        for key in keys:
+            is_criterion = key == self.criterion
+            label = f"{key} (minimised)" if is_criterion else key
+            (self.lines_[key],) = ax.plot(
+                gammas, self.path[key], marker=marker, label=label, lw=2.8 if is_criterion else 1.2
+            )
+        (self.lines_["empirical_risk"],) = ax.plot(
+            gammas, self.path["empirical_risk"], "k--", marker=marker, label="empirical risk"
+        )
+        self.gamma_line_ = None
+        if self.gamma is not None:
+            label = f"chosen γ = {self.gamma:.4g}"
+            self.gamma_line_ = ax.axvline(self.gamma, color="grey", linestyle=":", label=label)
+        ax.set(xscale="log", xlabel="γ", ylabel="Gibbs risk")
+        ax.set_ylim(bottom=0)
+        ax.legend(fontsize="small", ncols=2 if len(keys) > 3 else 1)
+        self.ax_, self.figure_ = ax, ax.figure
+        return self
+
+
+def _pyplot() -> Any:
+    try:
+        from matplotlib import pyplot
+    except ImportError as error:
+        raise ImportError(
+            "BoundPathDisplay needs matplotlib. Install it, or this package's extra 'plot'."
+        ) from error
+    return pyplot

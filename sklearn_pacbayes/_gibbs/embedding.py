@@ -1,0 +1,143 @@
+"""From the caller's columns to the sampler's coordinates, and back.
+
+The change of coordinates is a rotation, under which a base measure N(centre, I) keeps its form.
+So, unlike the scaling, it may be learnt from the certifying rows: it changes how well the sampler
+mixes, not what it samples.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from .._common.rows import row_blocks
+from .._common.typing import Array, Matrix
+from .sampler.landscape import Landscape
+from .separators import OVERFLOW_MESSAGE, Scaling, Separators
+
+# Past this many weights a rotation costs more than it saves.
+_MOST_ROTATED = 1024
+# Above this share of non-zeros, dense products are the faster.
+_DENSE_ABOVE = 0.15
+
+
+@dataclass(frozen=True)
+class Features:
+    """The map from a row to the vector that the base measure's weights multiply."""
+
+    scaling: Scaling
+    intercept_scale: float
+
+    def of(self, block: Matrix) -> Matrix:
+        scaled = self.scaling.apply(block)
+        constant = np.full((block.shape[0], 1), self.intercept_scale)
+        if sparse.issparse(scaled):
+            return sparse.csr_array(sparse.hstack([scaled, sparse.csr_array(constant)]))
+        return np.hstack([scaled, constant])
+
+    def separators(self, weights: Array) -> Separators:
+        """Deploy weights of shape (n_scores, n_features + 1, n_separators)."""
+        return Separators(self.scaling, weights[:, :-1], weights[:, -1] * self.intercept_scale)
+
+
+@dataclass(frozen=True)
+class Basis:
+    """The sampler's coordinates: a rotation of the columns that some certifying row uses."""
+
+    used: Array  # boolean, (n_features + 1,)
+    rotation: Array | None
+
+    def enter(self, centre: Array) -> Array:
+        """Express a centre of shape (n_scores, n_features + 1) in the sampler's coordinates."""
+        centre = centre[:, self.used]
+        return centre if self.rotation is None else centre @ self.rotation
+
+    def leave(self, islands: list[Array], centre: Array, rng: np.random.Generator) -> Array:
+        """Undo `enter` for particles. The energy ignores unused columns: they follow the prior."""
+        weights = np.empty((*centre.shape, sum(island.shape[2] for island in islands)))
+        idle = centre[:, ~self.used, None]
+        for part, island in zip(np.split(weights, len(islands), axis=2), islands, strict=True):
+            part[:, self.used] = island if self.rotation is None else self.rotation @ island
+            part[:, ~self.used] = idle + rng.standard_normal((*idle.shape[:2], island.shape[2]))
+        return weights
+
+
+def embed(
+    X: Matrix, rows: Array, labels: Array, features: Features, class_weights: Array, *, soft: bool
+) -> tuple[Landscape, Basis]:
+    """Build the landscape of ``X[rows]``, whose class indices are `labels`."""
+    order = np.argsort(labels, kind="stable")
+    rows, labels = rows[order], labels[order]
+    signs = 2.0 * labels - 1 if len(class_weights) == 2 else np.ones(len(labels))
+    if sparse.issparse(X) and _DENSE_ABOVE * X.shape[0] * X.shape[1] > X.nnz:
+        unit, lengths, basis = _embed_sparse(features.of(X[rows]), signs)
+        moments = np.bincount(unit.indices, unit.data**2, unit.shape[1]) / len(rows)
+    else:
+        unit, lengths, basis = _embed_dense(X, rows, features, signs)
+        moments = np.einsum("ij,ij->j", unit, unit, dtype=np.float64) / len(rows)
+    landscape = Landscape(
+        rows=unit,
+        class_starts=np.searchsorted(labels, np.arange(len(class_weights) + 1)),
+        class_weights=class_weights,
+        lengths=np.minimum(lengths, 1e100) if soft else None,
+        # A bump of this width has the variance of the soft loss's box-shaped slope.
+        soft_width=float(np.sqrt(5 / 3) / max(np.median(lengths), 1e-6)) if soft else 0.0,
+        moments=moments,
+    )
+    return landscape, basis
+
+
+def _peaks(largest_entries: Array) -> Array:
+    """Return divisors that keep the squares of each row from overflowing or vanishing."""
+    if not np.isfinite(largest_entries).all():
+        raise ValueError(OVERFLOW_MESSAGE)
+    return np.where(largest_entries > 0, largest_entries, 1.0)
+
+
+def _lengths(peaks: Array, norms: Array) -> Array:
+    with np.errstate(over="ignore"):
+        return peaks * norms
+
+
+def _embed_dense(
+    X: Matrix, rows: Array, features: Features, signs: Array
+) -> tuple[Array, Array, Basis]:
+    n_weights = X.shape[1] + 1
+    unit = np.empty((len(rows), n_weights), dtype=np.float32)
+    lengths = np.empty(len(rows))
+    second_moment = np.zeros((n_weights, n_weights)) if n_weights <= _MOST_ROTATED else None
+    for span in row_blocks(len(rows), n_weights):
+        block = X[rows[span]]
+        block = np.ascontiguousarray(features.of(block.toarray() if sparse.issparse(X) else block))
+        peaks = _peaks(np.abs(block).max(axis=1))
+        block /= peaks[:, None]
+        norms = np.maximum(np.linalg.norm(block, axis=1), 1.0)
+        unit[span] = block * (signs[span] / norms)[:, None]
+        lengths[span] = _lengths(peaks, norms)
+        if second_moment is not None:
+            second_moment += unit[span].T @ unit[span]
+    rotation = None
+    if second_moment is not None:
+        rotation = _principal_axes(second_moment)
+        for span in row_blocks(len(rows), n_weights):
+            unit[span] = unit[span] @ rotation
+    return unit, lengths, Basis(np.ones(n_weights, dtype=bool), rotation)
+
+
+def _principal_axes(second_moment: Array) -> Array:
+    axes = np.linalg.eigh(second_moment)[1]
+    # The sign of an eigenvector is arbitrary; fixing it keeps fits comparable across machines.
+    return axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(len(axes))])
+
+
+def _embed_sparse(unit: Matrix, signs: Array) -> tuple[Matrix, Array, Basis]:
+    unit.sum_duplicates()
+    unit.eliminate_zeros()
+    owners = np.repeat(np.arange(len(signs)), np.diff(unit.indptr))
+    peaks = _peaks(abs(unit).max(axis=1).toarray().ravel())
+    unit.data /= peaks[owners]
+    norms = np.maximum(np.sqrt(np.bincount(owners, unit.data**2, len(signs))), 1.0)
+    unit.data *= (signs / norms)[owners]
+    used = np.bincount(unit.indices, minlength=unit.shape[1]) > 0
+    used[-1] = True  # so that the sampler has a coordinate even if every row is empty
+    return unit[:, used].astype(np.float32), _lengths(peaks, norms), Basis(used, None)

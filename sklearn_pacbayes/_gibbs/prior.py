@@ -1,0 +1,130 @@
+"""Everything that is learnt from the prior rows, and so may not see the certifying rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._common.labels import weights_of_classes
+from .._common.parameters import is_option
+from .._common.splitting import count_of, split_units
+from .._common.typing import Array, Matrix
+from .base_measure import informed_centres, typical_length
+from .embedding import Features
+from .separators import OVERFLOW_MESSAGE, Scaling, fit_scaling
+from .settings import Settings
+
+# The constant feature beside sparse rows, as a share of their length. Under the isotropic prior a
+# larger one outvotes the features, and the posterior settles on the commonest class. An informed
+# prior does not run that risk, and its centre fits better with room for an intercept.
+_SPARSE_INTERCEPT_SHARES = {"isotropic": 0.05, "informed": 0.4}
+
+
+@dataclass(frozen=True)
+class Prior:
+    features: Features
+    centres: list[Array]  # of the candidate base measures, each (n_scores, n_features + 1)
+    class_weights: Array
+    unscaled_columns: Array  # constant on the prior rows, so left in the caller's unit
+
+
+def varying_columns(X: Matrix, columns: Array) -> Array:
+    """Return those of `columns` that are not constant throughout X."""
+    return np.array([c for c in columns if np.any(X[:, c] != X[0, c])], dtype=np.intp)
+
+
+def split_rows(
+    settings: Settings, n_rows: int, is_sparse: bool, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Return the prior rows and the certifying rows, each in random order.
+
+    The split must not look at the labels: stratifying would make the certifying rows dependent.
+    """
+    size = settings.prior_size
+    needs = _uses_of_prior_rows(settings, is_sparse)
+    if is_option(size, "auto"):
+        count = (
+            _automatic_count(settings, n_rows)
+            if needs or _scales_intercept(settings, is_sparse)
+            else 0
+        )
+    else:
+        count = count_of(size, n_rows)
+    if count >= n_rows:
+        raise ValueError(
+            f"prior_size={size!r} takes {count} of the {n_rows} rows and leaves none to certify "
+            "on. Lower prior_size."
+        )
+    if count == 0 and needs:
+        raise ValueError(
+            f"prior_size={size!r} leaves no prior rows, and the certifying rows may not be used "
+            f"for {needs[0]}, or use prior_size='auto'."
+        )
+    prior_rows, certifying_rows = split_units(n_rows, [count], rng)
+    return prior_rows, certifying_rows
+
+
+def _standardises(settings: Settings, is_sparse: bool) -> bool:
+    return not is_sparse if is_option(settings.standardize, "auto") else bool(settings.standardize)
+
+
+def _scales_intercept(settings: Settings, is_sparse: bool) -> bool:
+    return is_sparse and is_option(settings.intercept_scaling, "auto")
+
+
+def _uses_of_prior_rows(settings: Settings, is_sparse: bool) -> list[str]:
+    uses = {
+        "the transformer. Remove it": settings.transformer is not None,
+        "an informed prior. Set prior='isotropic'": settings.prior == "informed",
+        "class_weight='balanced'. Pass a dict": is_option(settings.class_weight, "balanced"),
+        "standardising. Set standardize=False": _standardises(settings, is_sparse),
+    }
+    return [use for use, applies in uses.items() if applies]
+
+
+def _automatic_count(settings: Settings, n_rows: int) -> int:
+    share = 0.0
+    if settings.prior == "informed":
+        share = 0.4
+    elif settings.transformer is not None or is_option(settings.class_weight, "balanced"):
+        share = 0.2
+    for_scaling = min(max(n_rows // 10, 10), 200)
+    return min(max(for_scaling, round(share * n_rows)), n_rows // 2)
+
+
+def fit_prior(settings: Settings, X: Matrix, labels: Array, classes: Array) -> Prior:
+    """Learn the scaling, the class weights and the base measures from the prior rows X."""
+    is_sparse = sparse.issparse(X)
+    scaling, constant = Scaling(), np.zeros(X.shape[1], dtype=bool)
+    if _standardises(settings, is_sparse):
+        if is_sparse:
+            raise ValueError(
+                "standardize=True needs dense input, because centring would fill a sparse matrix. "
+                "Use standardize='auto', or convert X with .toarray()."
+            )
+        scaling, constant = fit_scaling(X)
+    if _scales_intercept(settings, is_sparse):
+        length = typical_length(scaling.apply(X)) if len(labels) else 1.0
+        intercept_scale = _SPARSE_INTERCEPT_SHARES[settings.prior] * length
+    elif is_option(settings.intercept_scaling, "auto"):
+        intercept_scale = 1.0
+    else:
+        intercept_scale = float(settings.intercept_scaling)
+    if not np.isfinite(intercept_scale):
+        raise ValueError(OVERFLOW_MESSAGE)
+    features = Features(scaling, intercept_scale)
+
+    class_weights = _class_weights(settings.class_weight, labels, classes)
+    if settings.prior == "informed":
+        centres = informed_centres(features.of(X), labels, class_weights)
+    else:
+        centres = [np.zeros((1 if len(classes) == 2 else len(classes), X.shape[1] + 1))]
+    return Prior(features, centres, class_weights, np.flatnonzero(constant))
+
+
+def _class_weights(class_weight: Any, labels: Array, classes: Array) -> Array:
+    if not is_option(class_weight, "balanced"):
+        return weights_of_classes(class_weight, classes)
+    counts = np.maximum(np.bincount(labels, minlength=len(classes)), 1)
+    return counts.min() / counts

@@ -1,0 +1,134 @@
+"""Tempered sequential Monte Carlo with Hamiltonian moves.
+
+A run carries particles from the base measure N(centre, I) to the Boltzmann posterior through a
+rising sequence of γ. At each it weights the particles by their energy, resamples them, and moves
+them. If the plan of temperatures and move settings is fixed before the run starts, the product Ẑ
+of the mean weights is unbiased, jointly with the particles, however badly they mix. The
+certificate rests on that identity alone, so nothing in an island may adapt.
+
+Every move is accepted or rejected on the true energy; the smoothed force only proposes.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._boltzmann.weights import tilt
+from ..._common.typing import Array
+from .landscape import Checkpoint, Landscape
+
+_N_KICKS = 4
+_SMOOTHING_PER_STEP = 2.4
+
+
+class Population(NamedTuple):
+    particles: Array  # (n_scores, n_weights, n_particles)
+    energies: Array
+    risks: Array
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One temperature of a plan, with the settings of its moves."""
+
+    gamma: float
+    step: float  # the leapfrog's time step
+    speeds: Array  # (n_weights,): one over the root of each coordinate's mass
+    n_parts: int  # each kick sees one of this many parts of the rows
+    n_moves: int = 1
+
+
+class Island(NamedTuple):
+    particles: Array
+    energies: Array
+    log_normaliser: float
+
+
+def draw(landscape: Landscape, centre: Array, size: int, rng: np.random.Generator) -> Population:
+    particles = centre[:, :, None] + rng.standard_normal((*centre.shape, size))
+    return Population(particles, *landscape.losses(particles))
+
+
+def resample(population: Population, weights: Array, rng: np.random.Generator) -> Population:
+    """Systematic resampling: each particle's expected number of copies is N times its weight."""
+    size = len(weights)
+    edges = np.cumsum(weights)
+    points = (rng.random() + np.arange(size)) / size * edges[-1]
+    kept = np.minimum(np.searchsorted(edges, points, side="right"), size - 1)
+    return Population(*(np.take(field, kept, axis=-1) for field in population))
+
+
+def smoothing_width(landscape: Landscape, stage: Stage) -> float:
+    """Match the force's smoothing to how far a margin travels in one step."""
+    travel = stage.step * float(np.sqrt(landscape.moments @ stage.speeds**2))
+    return min(1.0, max(_SMOOTHING_PER_STEP * travel, 1e-8))
+
+
+def _squared_norms(stack: Array) -> Array:
+    return np.einsum("swp,swp->p", stack, stack)
+
+
+def move(
+    landscape: Landscape,
+    centre: Array,
+    population: Population,
+    stage: Stage,
+    rng: np.random.Generator,
+) -> tuple[Population, float]:
+    """Give each particle one Hamiltonian move; also return the mean chance of acceptance.
+
+    The Gaussian part of the motion is an exact rotation. Kicks see random parts of the rows, in an
+    order that reads the same backwards, which keeps the proposal reversible.
+    """
+    mean, speeds = centre[:, :, None], stage.speeds[:, None].astype(np.float64)
+    width = smoothing_width(landscape, stage)
+    outward = np.resize(rng.permutation(stage.n_parts), _N_KICKS // 2)
+    parts = [*outward, *outward[::-1]]
+    # With the offset from the centre as the real part and the momentum as the imaginary, a
+    # rotation is one multiplication.
+    state = np.empty(population.particles.shape, dtype=np.complex128)
+    state.real = population.particles - mean
+    state.imag = rng.standard_normal(state.shape)
+    gaussian_before = _squared_norms(state.real) + _squared_norms(state.imag)
+    half_turn = np.exp(-0.5j * stage.step * speeds)
+    impulse = (stage.gamma * stage.step * speeds).astype(np.float32)
+    state *= half_turn
+    for index, part in enumerate(parts):
+        kick = landscape.force(state.real + mean, width, part, stage.n_parts)
+        kick *= impulse
+        state.imag += kick
+        state *= half_turn if index == _N_KICKS - 1 else half_turn**2
+    gaussian_after = _squared_norms(state.real) + _squared_norms(state.imag)
+
+    particles = state.real + mean
+    proposal = Population(particles, *landscape.losses(particles))
+    log_ratio = (gaussian_before - gaussian_after) / 2
+    log_ratio += stage.gamma * (population.energies - proposal.energies)
+    chances = np.exp(np.minimum(log_ratio, 0))
+    accepted = rng.random(len(chances)) < chances
+    pairs = zip(proposal, population, strict=True)
+    return Population(*(np.where(accepted, new, old) for new, old in pairs)), float(chances.mean())
+
+
+def run_island(
+    landscape: Landscape,
+    centre: Array,
+    plan: tuple[Stage, ...],
+    size: int,
+    seed: np.random.SeedSequence,
+    checkpoint: Checkpoint | None = None,
+) -> Island:
+    """Replay a frozen plan from fresh draws of the base measure."""
+    landscape = replace(landscape, checkpoint=checkpoint)
+    rng = np.random.default_rng(seed)
+    population = draw(landscape, centre, size, rng)
+    gamma = log_normaliser = 0.0
+    for stage in plan:
+        weights, log_mean_weight = tilt(population.energies, stage.gamma - gamma)
+        log_normaliser += log_mean_weight
+        gamma = stage.gamma
+        population = resample(population, weights, rng)
+        for _ in range(stage.n_moves):
+            population, _ = move(landscape, centre, population, stage, rng)
+    return Island(population.particles, population.energies, log_normaliser)

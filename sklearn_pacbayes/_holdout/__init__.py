@@ -1,0 +1,1 @@
+"""Guarantees for any estimator, from rows that it was not fitted on."""

@@ -1,0 +1,1 @@
+"""Certificates of models inside pipelines and searches."""

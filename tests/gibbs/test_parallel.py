@@ -1,0 +1,152 @@
+"""One result on every back end, restored thread settings, prompt stops, and bounded memory."""
+
+import _thread
+import subprocess
+import sys
+import threading
+import time
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+from scipy import sparse
+from sklearn.model_selection import GridSearchCV
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from sklearn_pacbayes import GibbsClassifier
+from sklearn_pacbayes._common.tasks import run_tasks, single_blas_thread
+from sklearn_pacbayes._gibbs import posterior
+
+
+def fit(rows, **parameters):
+    return GibbsClassifier(random_state=0, **parameters).fit(*rows)
+
+
+@pytest.mark.parametrize("backend", ["threading", "loky", "multiprocessing"])
+def test_back_ends_agree(rows, fitted, backend):
+    with joblib.parallel_config(backend=backend, n_jobs=2):
+        model = fit(rows)
+    assert np.array_equal(model.coefs_, fitted.coefs_)
+    assert model.certificate_ == fitted.certificate_
+
+
+def test_dask_workers_run_the_islands(rows, fitted):
+    cluster = LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    )
+    with cluster, Client(cluster) as client:
+        with joblib.parallel_config(backend="dask"):
+            model = fit(rows, n_jobs=2)
+        executed = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    assert sum(executed.values()) == model.n_islands
+    assert np.array_equal(model.coefs_, fitted.coefs_)
+    assert model.certificate_ == fitted.certificate_
+
+
+def test_dask_example(tmp_path):
+    script = Path(__file__).parents[2] / "examples" / "dask_cluster.py"
+    run = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
+    assert "Same separators as on one core: True" in run.stdout, run.stderr
+
+
+def blas_threads():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+
+def test_blas_is_held_to_one_thread_and_restored(rows, monkeypatch):
+    seen, run_island = [], posterior.run_island
+
+    def watching(*arguments, **options):
+        seen.append((threading.get_ident(), blas_threads()))
+        return run_island(*arguments, **options)
+
+    monkeypatch.setattr(posterior, "run_island", watching)
+    before = blas_threads()
+    with joblib.parallel_config(n_jobs=2):
+        fit(rows)
+    assert len({thread for thread, _ in seen}) == 2
+    with joblib.parallel_config(backend="threading"):
+        GridSearchCV(GibbsClassifier(n_jobs=2), {"gamma": [5, 50]}, cv=2, n_jobs=2).fit(*rows)
+    assert blas_threads() == before
+    with threadpool_limits(2, user_api="blas"):
+        fit(rows, n_jobs=2)
+        assert blas_threads() == {2}
+    assert set().union(*(threads for _, threads in seen)) == {1}
+
+
+def test_the_last_of_two_overlapping_threads_restores_blas():
+    before = blas_threads()
+    with ThreadPoolExecutor(1) as first, ThreadPoolExecutor(1) as second:
+        for thread in first, second:
+            thread.submit(single_blas_thread.__enter__).result()
+        first.submit(single_blas_thread.__exit__).result()
+        assert second.submit(blas_threads).result() == {1}
+        second.submit(single_blas_thread.__exit__).result()
+        assert blas_threads() == before
+
+
+def fail(checkpoint):
+    raise MemoryError("no room for the island")
+
+
+@pytest.mark.parametrize("backend", ["threading", "loky"])
+def test_a_workers_error_reaches_the_caller(backend):
+    with joblib.parallel_config(backend=backend), pytest.raises(MemoryError, match="no room"):
+        run_tasks(fail, [(), ()], n_jobs=2)
+
+
+def test_ctrl_c_stops_the_islands_in_their_threads(rows, monkeypatch):
+    run_island, both_started, stopped = posterior.run_island, threading.Barrier(2), []
+
+    def endless(landscape, centre, plan, size, seed, checkpoint):
+        if both_started.wait(30) == 0:
+            time.sleep(0.2)  # let joblib finish handing out the tasks
+            _thread.interrupt_main()
+        try:
+            return run_island(landscape, centre, plan * 10_000, size, seed, checkpoint)
+        except InterruptedError:
+            stopped.append(seed)
+            raise
+
+    monkeypatch.setattr(posterior, "run_island", endless)
+    model = GibbsClassifier(n_jobs=2, n_islands=2)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(*rows)
+    deadline = time.monotonic() + 20
+    while len(stopped) < 2 and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert len(stopped) == 2
+    assert not hasattr(model, "certificate_")
+
+
+def peak_bytes(action):
+    tracemalloc.start()
+    try:
+        action()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("sampler", ["smc", "pool"])
+def test_rows_by_separators_are_never_held_whole(make_rows, sampler):
+    X, y = make_rows(2, n_rows=40_000)
+    model = GibbsClassifier(sampler=sampler, n_separators=1000, gamma=10, random_state=0)
+
+    def use():
+        model.fit(X, y).gibbs_risk(X, y)
+        for method in "predict", "predict_proba", "decision_function", "sample_predictions":
+            getattr(model, method)(X)
+
+    assert peak_bytes(use) < 40_000 * 1000 / 2  # less than one byte for each
+
+
+def test_sparse_rows_are_never_made_dense():
+    X = sparse.random_array((4000, 20_000), density=2e-4, format="csr", random_state=0)
+    y = np.arange(4000) % 2
+    model = GibbsClassifier(n_separators=16, gamma=10, random_state=0)
+    assert peak_bytes(lambda: model.fit(X, y).predict(X)) < 4000 * 20_000

@@ -1,0 +1,134 @@
+"""The sampler against quadrature, and the identity that the certificate rests on."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.datasets import load_breast_cancer
+
+from sklearn_pacbayes import GibbsClassifier
+from sklearn_pacbayes._gibbs.embedding import Features, embed
+from sklearn_pacbayes._gibbs.sampler.smc import Population, Stage, move, resample, run_island
+from sklearn_pacbayes._gibbs.separators import Scaling
+from sklearn_pacbayes.datasets import make_two_circles
+
+PAPER = {"standardize": False, "prior_size": 0}
+
+
+def landscape_of(X, labels, class_weights, soft=False):
+    features = Features(Scaling(), 1.0)
+    return embed(X, np.arange(len(labels)), labels, features, np.array(class_weights), soft=soft)
+
+
+def plain_energies(X, labels, weights, class_weights, soft=False):
+    """The energy of weights of shape (n_scores, n_features + 1, N), written out naively."""
+    scores = np.einsum("if,sfp->isp", np.c_[X, np.ones(len(X))], weights)
+    if len(weights) == 1:
+        scores = np.concatenate([np.zeros_like(scores), scores], axis=1)
+    is_own = (np.arange(scores.shape[1]) == labels[:, None])[:, :, None]
+    margins = (scores * is_own).sum(axis=1) - np.where(is_own, -np.inf, scores).max(axis=1)
+    losses = (1 - np.clip(margins, -1, 1)) / 2 if soft else margins <= 0
+    return np.array(class_weights)[labels] @ losses / len(X)
+
+
+def sphere_points(count):
+    height = 1 - (2 * np.arange(count) + 1) / count
+    angle, radius = np.pi * (3 - np.sqrt(5)) * np.arange(count), np.sqrt(1 - height**2)
+    return np.array([[radius * np.cos(angle), radius * np.sin(angle), height]])
+
+
+@pytest.mark.parametrize("sampler", ["smc", "pool"])
+@pytest.mark.parametrize(
+    ("n", "offset", "n_gammas", "oneto"),
+    [(100, 0.5, 14, 0.5492), (100, 1, 14, 0.2110), (1000, 0.5, 41, 0.2977), (1000, 1, 41, 0.0197)],
+)
+def test_two_circles_give_the_reference_theorem_5(sampler, n, offset, n_gammas, oneto):
+    model = GibbsClassifier(sampler=sampler, gamma=(0.01, 1000), random_state=0, **PAPER)
+    certificate = model.fit(*make_two_circles(n, offset)).certificate_
+    assert certificate.n_gammas == n_gammas
+    assert certificate.bounds["oneto"].value == pytest.approx(oneto, abs=0.015)
+    assert np.isclose(model.gamma_, np.geomspace(0.01, 1000, n_gammas)).any()
+
+
+def test_normaliser_on_real_data_matches_long_runs():
+    X, y = load_breast_cancer(return_X_y=True)
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    model = GibbsClassifier(gamma=100, n_separators=1024, random_state=0, **PAPER)
+    certificate = model.fit(X, y).certificate_
+    assert certificate.empirical_risk == pytest.approx(0.0589, abs=0.003)
+    log_normaliser = -certificate.complexity - 100 * certificate.empirical_risk
+    assert log_normaliser == pytest.approx(-11.36, abs=0.4)
+
+
+@pytest.mark.parametrize(("step", "n_parts"), [(0.4, 1), (0.3, 5), (1e-4, 1)])
+def test_small_runs_are_unbiased_whether_or_not_they_mix(step, n_parts):
+    X, y = make_two_circles(40, 0.5)
+    labels, gamma = (y > 0).astype(int), 12.0
+    energies = plain_energies(X, labels, sphere_points(100_000), [1, 1])
+    boltzmann = np.exp(-gamma * energies)
+    expected = [boltzmann.mean(), (boltzmann * energies).mean()]
+
+    landscape, _ = landscape_of(X, labels, [1.0, 1.0])
+    plan = tuple(Stage(g, step, np.array([1, 0.5, 0.8]), n_parts) for g in (4.0, gamma))
+    seeds = np.random.SeedSequence(0).spawn(1200)
+    runs = [run_island(landscape, np.zeros((1, 3)), plan, 4, seed) for seed in seeds]
+    estimates = np.array(
+        [np.exp(r.log_normaliser) * np.array([1, r.energies.mean()]) for r in runs]
+    )
+    standard_errors = estimates.std(axis=0) / np.sqrt(len(runs))
+    assert np.all(np.abs(estimates.mean(axis=0) - expected) < 4 * standard_errors)
+    assert np.all(standard_errors < 0.03 * np.array(expected))
+
+
+@pytest.mark.parametrize(
+    ("class_weights", "soft", "n_parts"), [([1, 0.5], False, 3), ([1, 0.4, 1], True, 6)]
+)
+def test_moves_leave_the_posterior_invariant(class_weights, soft, n_parts):
+    """Start from exact draws, made by rejection, and compare moments before and after."""
+    rng = np.random.default_rng(0)
+    labels = np.arange(24) % len(class_weights)
+    X, gamma = rng.standard_normal((24, 1)) + labels[:, None], 8.0
+    landscape, basis = landscape_of(X, labels, class_weights, soft)
+    centre = rng.standard_normal((landscape.n_scores, 2)) / 2
+    draws = centre[:, :, None] + rng.standard_normal((*centre.shape, 60_000))
+    energies = plain_energies(X, labels, draws, class_weights, soft)
+    exact = draws[:, :, rng.random(len(energies)) < np.exp(-gamma * (energies - energies.min()))]
+
+    particles = basis.rotation.T @ exact
+    start = population = Population(particles, *landscape.losses(particles))
+    stage = Stage(gamma, 0.5, np.array([1, 0.6]), n_parts)
+    for _ in range(6):
+        population, _ = move(landscape, basis.enter(centre), population, stage, rng)
+
+    def moments(state):
+        flat = state.particles.reshape(-1, len(state.energies))
+        return np.vstack([flat, flat**2, state.energies])
+
+    change = moments(population) - moments(start)
+    assert np.mean(change[0] != 0) > 0.9
+    assert np.all(np.abs(change.mean(axis=1)) < 4 * change.std(axis=1) / np.sqrt(change.shape[1]))
+
+
+@pytest.mark.parametrize("container", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("soft", [False, True])
+@pytest.mark.parametrize("class_weights", [[0.3, 1], [1, 0.5, 0.2, 0.9]])
+def test_energy_is_that_of_the_deployed_weights(container, soft, class_weights):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((2500, 30)) * (rng.random((2500, 30)) < 0.08)
+    X[:, 7] = 0
+    labels = rng.integers(len(class_weights), size=len(X))
+    landscape, basis = landscape_of(container(X), labels, class_weights, soft)
+    centre = np.zeros((landscape.n_scores, 31))
+    particles = rng.standard_normal((*basis.enter(centre).shape, 64))
+    weights = basis.leave([particles], centre, rng)
+    expected = plain_energies(X, labels, weights, class_weights, soft)
+    assert landscape.losses(particles).energies == pytest.approx(expected, abs=1e-3)
+    assert 0.7 < weights[:, 7].std() < 1.3  # a column that no row uses keeps its prior
+
+
+def test_resampling_is_unbiased():
+    rng, weights = np.random.default_rng(0), np.array([0.05, 0, 0.6, 0.35])
+    population = Population(*[np.arange(4)] * 3)
+    kept = [resample(population, weights, rng).particles for _ in range(4000)]
+    shares = np.bincount(np.concatenate(kept)) / 16_000
+    assert shares == pytest.approx(weights, abs=4 * 0.5 / 4 / np.sqrt(4000))
+    assert shares[1] == 0

@@ -1,0 +1,114 @@
+"""Run the examples as a user would, and check what they print and save."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from matplotlib.image import imread
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Return a function that runs an example in an empty directory and returns its output."""
+
+    def run_example(name, *arguments):
+        result = subprocess.run(
+            [sys.executable, ROOT / "examples" / name, *arguments],
+            cwd=tmp_path,
+            env={**os.environ, "MPLBACKEND": "Agg", "PYTHONPATH": str(ROOT), "PYTHONUTF8": "1"},
+            capture_output=True,
+            encoding="utf-8",
+            check=False,
+        )
+        assert result.returncode == 0, result.stderr
+        assert "Warning" not in result.stderr
+        return result.stdout
+
+    return run_example
+
+
+def numbers_after(label, output):
+    """Return the decimals that follow `label` on the first line to hold it."""
+    assert label in output
+    rest_of_line = output.split(label, 1)[1].split("\n", 1)[0]
+    return [float(number) for number in re.findall(r"\d+\.\d+", rest_of_line)]
+
+
+def errors_and_guarantees(output):
+    """Return the table whose rows are a name, a test error and a guarantee."""
+    rows = re.findall(r"^(\S.*?) +(\d\.\d{4}) +(\d\.\d{4})$", output, flags=re.MULTILINE)
+    return {" ".join(name.split()): (float(error), float(bound)) for name, error, bound in rows}
+
+
+def coloured_share_by_panel(path, n_rows, n_columns):
+    """Return the share of each panel's pixels that are not grey: axes and text alone have none."""
+    pixels = imread(path)[:, :, :3]
+    coloured = pixels.max(axis=2) - pixels.min(axis=2) > 0.1
+    height, width = coloured.shape[0] // n_rows, coloured.shape[1] // n_columns
+    panels = coloured[: height * n_rows, : width * n_columns]
+    return panels.reshape(n_rows, height, n_columns, width).mean(axis=(1, 3))
+
+
+def test_quick_start(run):
+    output = run("quick_start.py")
+    table = errors_and_guarantees(output)
+    assert len(table) == 6
+    assert all(error < guarantee < 0.36 for error, guarantee in table.values())
+    assert table["informed predict"][1] < table["isotropic predict"][1]
+    [headline] = numbers_after("predict (the majority vote) is wrong on at most", output)
+    assert headline / 100 == pytest.approx(table["isotropic predict"][1], abs=0.0011)
+
+
+def test_grid_search(run):
+    output = run("grid_search.py")
+    [error] = numbers_after("Test error of GibbsClassifier", output)
+    [logistic_error] = numbers_after("Test error of logistic regression", output)
+    [guarantee] = numbers_after("after the search", output)
+    [unpaid] = numbers_after("if the search were ignored", output)
+    assert error < logistic_error + 0.03
+    assert error < unpaid < guarantee < 0.3
+    assert re.search("With SelectKBest in front: .*does not hold.*transformer=", output)
+    assert numbers_after("with SelectKBest as transformer", output)[0] < 0.5
+
+
+def test_own_voters(run):
+    output = run("own_voters.py")
+    table = errors_and_guarantees(output)
+    assert list(table) == ["weighted vote", "tree drawn by weight", "best tree"]
+    assert all(error < guarantee < 0.4 for error, guarantee in table.values())
+    [unweighted_error] = numbers_after("without the weights", output)
+    assert table["weighted vote"][0] < table["tree drawn by weight"][0] < unweighted_error - 0.03
+
+
+def test_audit_statement(run):
+    output = run("audit_statement.py")
+    [certified_recall] = numbers_after("  at least", output)
+    [certified_false_alarms] = numbers_after("  at most", output)
+    assert 70 < certified_recall <= numbers_after("Faulty pumps flagged", output)[0]
+    assert numbers_after("Sound pumps flagged", output)[0] <= certified_false_alarms < 15
+    certified_misses = numbers_after("\n  faulty ", output)[0]
+    assert certified_recall + certified_misses == pytest.approx(100)
+    assert "independent draws" in output
+
+
+def test_kernel_features(run, tmp_path):
+    output = run("kernel_features.py", "chosen_name.png")
+    linear_error, linear_guarantee = numbers_after("Raw columns", output)
+    kernel_error, kernel_guarantee = numbers_after("Kernel features", output)
+    assert kernel_error < linear_error / 2
+    assert linear_error < linear_guarantee
+    assert kernel_error < kernel_guarantee < linear_guarantee
+    assert coloured_share_by_panel(tmp_path / "chosen_name.png", 1, 3).min() > 0.005
+
+
+def test_figure_1(run, tmp_path):
+    output = run("figure_1.py")
+    for offset in ("0.5", "1"):
+        known, tuned = numbers_after(f"c = {offset}, n = 100", output)
+        assert known < tuned < known + 0.06
+    assert coloured_share_by_panel(tmp_path / "figure_1.png", 2, 3).min() > 0.005
