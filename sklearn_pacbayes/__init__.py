@@ -1,18 +1,42 @@
 """scikit-learn classifiers that come with a proof of how often they can be wrong."""
 
 from . import bounds, datasets, structured
-from ._boltzmann.finite import certify_losses
-from ._certificate import Certificate
+from ._boltzmann.finite import FinitePosterior, certify_losses
+from ._certificate import (
+    BoltzmannEvidence,
+    Bound,
+    Certificate,
+    ClassEvidence,
+    GaussianEvidence,
+    Guarantee,
+    HeldOutEvidence,
+    Provenance,
+    Rate,
+)
+from ._common.migrations import register_moved_names as _register_moved_names
 from ._gibbs.classifier import GibbsClassifier
 from ._gibbs.display import BoundPathDisplay
+from ._gibbs.linear_model import CertifiedSeparator
 from ._holdout.fresh_rows import holdout_bound
-from ._model_selection.certificate import get_certificate, make_certificate_scorer
+from ._model_selection.certificate import get_certificate
+from ._model_selection.scorer import CertificateScorer, make_certificate_scorer
 from ._version import __version__
 
 __all__ = [
+    "BoltzmannEvidence",
+    "Bound",
     "BoundPathDisplay",
     "Certificate",
+    "CertificateScorer",
+    "CertifiedSeparator",
+    "ClassEvidence",
+    "FinitePosterior",
+    "GaussianEvidence",
     "GibbsClassifier",
+    "Guarantee",
+    "HeldOutEvidence",
+    "Provenance",
+    "Rate",
     "__version__",
     "bounds",
     "certify_losses",
@@ -22,3 +46,5 @@ __all__ = [
     "make_certificate_scorer",
     "structured",
 ]
+
+_register_moved_names()

@@ -5,22 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from .. import bounds
 from .._certificate import BoltzmannEvidence, Certificate, ClassEvidence
+from .._certificate.inequalities import DIVERGENCE
 from .._common.labels import plain_label
 from .._common.rows import row_blocks
 from .._common.typing import Array
 from .grid import Objective, best_point
 from .tally import Tally
-
-INDEPENDENT_ROWS = (
-    "The training rows and the new rows are independent draws from one distribution: no drift, "
-    "no repeated subjects, no oversampling."
-)
-NO_PICKING = (
-    "This fit was not picked among several (seeds, settings) by its results, unless delta is "
-    "shared among them, as get_certificate does for a search."
-)
 
 
 def loss_blocks(losses: Any) -> Iterator[tuple[slice, Any]]:
@@ -53,8 +44,8 @@ def certify(
         tally.add(np.asarray(block, dtype=np.float64), labels[span])
     n, risk, disagreement = tally.means()
 
-    voter_risks = np.clip(tally.voter_losses / n, 0, 1)
-    voter_bounds = getattr(bounds, inequality)(
+    voter_risks = np.clip(tally.voter_losses.sum(axis=0) / n, 0, 1)
+    voter_bounds = DIVERGENCE[inequality].formula(
         empirical_risk=voter_risks, complexity=voter_complexities, n=n, delta=objective.delta
     )
     best = best_point(voter_bounds, voter_risks)
@@ -66,6 +57,9 @@ def certify(
             n_samples=count,
             empirical_risk=class_risk,
             disagreement=class_disagreement if has_vote else None,
+            separator_empirical_risk=min(
+                float(tally.voter_losses[index, best]) / max(count, 1), 1.0
+            ),
         )
 
     evidence = BoltzmannEvidence(
@@ -73,6 +67,7 @@ def certify(
         same_loss=objective.same_loss,
         inequality=inequality,
         disagreement=disagreement if has_vote else None,
+        n_voters=len(weights),
         separator_index=best,
         separator_empirical_risk=float(voter_risks[best]),
         separator_complexity=float(voter_complexities[best]),

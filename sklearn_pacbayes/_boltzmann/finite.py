@@ -8,14 +8,15 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from .._certificate import Certificate
-from .._common.labels import are_class_weights, encode_labels, weights_of_classes
-from .._common.parameters import check_delta, check_positive_integer, require
+from .._certificate.assumptions import INDEPENDENT_ROWS, NO_PICKING
+from .._common.labels import encode_labels, weights_of_classes
+from .._common.parameters import are_class_weights, check_parameters, require
 from .._common.typing import Array
-from .certify import INDEPENDENT_ROWS, NO_PICKING, certify, loss_blocks
+from .certify import certify, loss_blocks
 from .grid import (
+    CRITERION,
     Objective,
     best_point,
-    check_grid_parameters,
     gamma_grid,
     resolve_criterion,
 )
@@ -87,9 +88,14 @@ def certify_losses(
     posterior : FinitePosterior
         A named tuple of ``weights``, ``path`` and ``certificate``.
     """
-    check_delta(delta)
-    check_grid_parameters(gamma, grid_exponent)
-    check_positive_integer("n_candidates", n_candidates)
+    check_parameters(
+        {"criterion": CRITERION},
+        criterion=criterion,
+        delta=delta,
+        gamma=gamma,
+        grid_exponent=grid_exponent,
+        n_candidates=n_candidates,
+    )
     valid_weights = class_weight is None or (are_class_weights(class_weight) and y is not None)
     require(valid_weights, "class_weight", class_weight, "a dict of weights for the labels in y")
     require(classes is None or y is not None, "classes", classes, "None unless y is given")
@@ -100,7 +106,7 @@ def certify_losses(
     known, labels = None, np.zeros(n, dtype=np.intp)
     if y is not None:
         known, labels = encode_labels(y, n, classes)
-    grid = gamma_grid(gamma, grid_exponent, n)
+    grid = gamma_grid(gamma, grid_exponent, n, criterion)
     objective = Objective(criterion, grid, n, delta / n_candidates, same_loss)
 
     row_weights = np.ones(n) if known is None else weights_of_classes(class_weight, known)[labels]

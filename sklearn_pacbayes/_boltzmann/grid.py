@@ -8,36 +8,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import bounds
-from .._common.parameters import check_option, is_number, is_option, require
+from .._certificate.inequalities import DIVERGENCE, LOCALISED
+from .._common.parameters import is_number, is_option, one_of
 from .._common.typing import Array
 
 MAX_GRID_SIZE = 100_000
-GAMMA_RANGE = (1e-12, 1e12)
 
-_DIVERGENCE_KEYS = ("kl", "catoni", "hoeffding")
-_LOCALISED_KEYS = ("lever", "oneto_any_loss", "oneto")
+CRITERION = one_of("auto", *DIVERGENCE, *LOCALISED)
 
 
-def check_grid_parameters(gamma: Any, grid_exponent: Any) -> None:
-    def is_gamma(value: Any) -> bool:
-        return is_number(value) and GAMMA_RANGE[0] <= value <= GAMMA_RANGE[1]
-
-    is_pair = isinstance(gamma, tuple | list) and len(gamma) == 2 and all(map(is_gamma, gamma))
-    require(
-        is_option(gamma, "auto") or is_gamma(gamma) or (is_pair and gamma[0] < gamma[1]),
-        "gamma",
-        gamma,
-        "'auto', a positive number, or a pair (low, high) with low < high, "
-        "between {:g} and {:g}".format(*GAMMA_RANGE),
-    )
-    valid_exponent = is_number(grid_exponent) and grid_exponent >= 0
-    require(valid_exponent, "grid_exponent", grid_exponent, "a number, zero or more")
-
-
-def gamma_grid(gamma: Any, grid_exponent: float, n: int) -> Array:
+def gamma_grid(gamma: Any, grid_exponent: float, n: int, criterion: str) -> Array:
     """Return Theorem 5's ⌈ξ^η⌉ candidates. Only n may enter: the grid must precede the data."""
     if is_number(gamma):
         return np.array([float(gamma)])
+    if criterion == "hoeffding" and is_option(gamma, "auto"):
+        return np.array([math.sqrt(n)])  # the least of that bound over all posteriors
     log_size = grid_exponent * float(bounds.log_xi(n=n))
     if log_size > math.log(MAX_GRID_SIZE):
         raise ValueError(
@@ -53,7 +38,6 @@ def gamma_grid(gamma: Any, grid_exponent: float, n: int) -> Array:
 
 def resolve_criterion(criterion: Any, *, same_loss: bool) -> str:
     """Return the key of the bound to minimise; "auto" is the sharpest of Theorem 5 that applies."""
-    check_option("criterion", criterion, ("auto", *_DIVERGENCE_KEYS, *_LOCALISED_KEYS))
     if criterion == "auto":
         return "oneto" if same_loss else "oneto_any_loss"
     if criterion == "oneto" and not same_loss:
@@ -78,16 +62,15 @@ class Objective:
     def evaluate(
         self, key: str, gammas: ArrayLike, risks: ArrayLike, complexities: ArrayLike
     ) -> Array:
-        formula = getattr(bounds, key)
         common = {"empirical_risk": risks, "n": self.n, "delta": self.delta}
-        if key in _DIVERGENCE_KEYS:
-            return formula(complexity=complexities, **common)
-        return formula(gamma=gammas, n_gammas=len(self.grid), **common)
+        if key in DIVERGENCE:
+            return DIVERGENCE[key].formula(complexity=complexities, **common)
+        return LOCALISED[key].formula(gamma=gammas, n_gammas=len(self.grid), **common)
 
     def path(self, risks: Array, complexities: Array) -> dict[str, Array]:
         """Tabulate every applicable bound over the first ``len(risks)`` points of the grid."""
         gammas = self.grid[: len(risks)].copy()
-        keys = [k for k in _DIVERGENCE_KEYS + _LOCALISED_KEYS if k != "oneto" or self.same_loss]
+        keys = [k for k in (*DIVERGENCE, *LOCALISED) if k != "oneto" or self.same_loss]
         columns = {key: self.evaluate(key, gammas, risks, complexities) for key in keys}
         return {"gamma": gammas, "empirical_risk": risks, "complexity": complexities, **columns}
 

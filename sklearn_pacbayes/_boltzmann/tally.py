@@ -15,7 +15,7 @@ class Tally:
     def __init__(self, weights: Array, n_classes: int, n_islands: int | None = None) -> None:
         self._weights = weights
         self._n_islands = n_islands
-        self.voter_losses = np.zeros(len(weights))
+        self.voter_losses = np.zeros((n_classes, len(weights)))
         self.counts, self.losses, self.disagreements = np.zeros((3, n_classes))
 
     def add(self, losses: Array, labels: Array) -> None:
@@ -29,7 +29,8 @@ class Tally:
             n_pairs = self._n_islands * (self._n_islands - 1)
             both_err = (shares.sum(axis=1) ** 2 - (shares**2).sum(axis=1)) / n_pairs
         n_classes = len(self.counts)
-        self.voter_losses += losses.sum(axis=0)
+        for label in np.unique(labels):
+            self.voter_losses[label] += losses[labels == label].sum(axis=0)
         self.counts += np.bincount(labels, minlength=n_classes)
         self.losses += np.bincount(labels, share, n_classes)
         self.disagreements += np.bincount(labels, 2 * (share - both_err), n_classes)

@@ -1,9 +1,13 @@
-"""The result of a fit: plain numbers, the bounds that follow from them, and their printed form."""
+"""The result of a fit: plain numbers, the guarantees that follow, and their printed form."""
 
 from .boltzmann import BoltzmannEvidence, ClassEvidence
-from .certificate import Certificate
-from .evidence import Bound, Evidence
+from .certificate import Certificate, charge
+from .evidence import Evidence
 from .gaussian import GaussianEvidence
+from .held_out import HeldOutEvidence
+from .provenance import Provenance
+from .rates import Rate
+from .records import Bound, Guarantee
 
 __all__ = [
     "BoltzmannEvidence",
@@ -12,4 +16,9 @@ __all__ = [
     "ClassEvidence",
     "Evidence",
     "GaussianEvidence",
+    "Guarantee",
+    "HeldOutEvidence",
+    "Provenance",
+    "Rate",
+    "charge",
 ]

@@ -1,54 +1,65 @@
-"""The rows of a certificate for a Boltzmann posterior, exact or sampled."""
+"""The evidence of a Boltzmann posterior, exact or sampled."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from .. import bounds as formulas
 from .._common.typing import Array
-from .evidence import HOEFFDING_SOURCE, KL_SOURCE, Bound, Evidence, Label, Wording
+from ..bounds import hoeffding_excess_risk
+from .evidence import Evidence, Inputs, Wording, needed, recall_guarantees
+from .inequalities import DIVERGENCE, LOCALISED, VOTE, VOTE_KEYS
+from .records import Bound, Guarantee, Label
+from .wording import baseline, percent_ceiling
 
-if TYPE_CHECKING:
-    from .certificate import Certificate
-
-_SOURCES = {
-    "kl": KL_SOURCE,
-    "catoni": "Catoni 2007, averaged over fixed rates",
-    "hoeffding": HOEFFDING_SOURCE,
-    "lever": "Oneto, Ridella and Anguita, Theorem 5, result 1",
-    "oneto_any_loss": "Oneto, Ridella and Anguita, Theorem 5, result 2 (Eq. 3)",
-    "oneto": "Oneto, Ridella and Anguita, Theorem 5, result 3 (Eq. 4)",
-    "twice_gibbs": "Oneto, Ridella and Anguita, Theorem 1, doubled",
-    "second_order": "Oneto, Ridella and Anguita, Theorem 1, on pairs",
-    "catoni_vote": "Catoni 2007, on pairs",
-    "c_bound": "Germain et al. 2015, PAC-Bound 2",
-}
-_VOTE_KEYS = {"kl": ("twice_gibbs", "second_order"), "catoni": ("catoni_vote",)}
-
-_SEPARATOR_NAMES = {
+_MODEL_NAMES = {
     "vote": "predict (the majority vote)",
     "gibbs": "sample_predictions (a random separator for each row)",
     "separator": "best_separator_.predict (one linear separator)",
+}
+_DEPLOYED_SEPARATOR_NAMES = {
+    "separator": "predict (one linear separator)",
+    "gibbs": _MODEL_NAMES["gibbs"],
 }
 _VOTER_NAMES = {
     "vote": "The vote (by weighted majority)",
     "gibbs": "A random voter (drawn by weight for each row)",
     "separator": "The best voter (column {})",
 }
+_PREDICTORS = {"vote": "vote", "gibbs": "sample_predictions", "separator": "best_separator_"}
 
 
 @dataclass(frozen=True, kw_only=True)
 class ClassEvidence:
-    """A posterior's record on the certifying rows of one class."""
+    """A posterior's record on the certifying rows of one class.
+
+    Attributes
+    ----------
+    label : label
+    n_samples : int
+    empirical_risk : float
+        The Gibbs risk within the class.
+    disagreement : float or None
+    separator_empirical_risk : float or None
+        The error of the certified single voter; None if it was not recorded.
+    n_vote_errors : int or None
+        How many of the rows the vote gets wrong; None if it was not recorded.
+    """
 
     label: Label
     n_samples: int
     empirical_risk: float
     disagreement: float | None
+    separator_empirical_risk: float | None = None
+    n_vote_errors: int | None = None
+
+    def observed(self, target: str) -> float | None:
+        if target == "vote":
+            errors = self.n_vote_errors
+            return None if errors is None else errors / max(self.n_samples, 1)
+        return self.empirical_risk if target == "gibbs" else self.separator_empirical_risk
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,9 +82,14 @@ class BoltzmannEvidence(Evidence):
     separator_empirical_risk, separator_complexity : float
         That voter's empirical risk, and its complexity with the cost of picking it.
     classes : tuple of ClassEvidence
+    predictor : {"vote", "separator"}
+        What the model's ``predict`` returns.
+    n_voters : int or None
+        None if it was not recorded.
     """
 
     kind: ClassVar[str] = "boltzmann"
+    unit = "row"
 
     voters: str
     same_loss: bool
@@ -83,81 +99,145 @@ class BoltzmannEvidence(Evidence):
     separator_empirical_risk: float
     separator_complexity: float
     classes: tuple[ClassEvidence, ...] = ()
+    predictor: str = "vote"
+    n_voters: int | None = None
 
-    def bounds(self, certificate: Certificate, delta: float) -> dict[str, Bound]:
-        common: dict[str, Any] = {
-            "empirical_risk": certificate.empirical_risk,
-            "n": certificate.n_certifying_samples,
-            "delta": delta,
-        }
+    @property
+    def _is_exact(self) -> bool:
+        return self.voters != "particles"
+
+    def _gibbs_rows(self, inputs: Inputs, risk: float) -> dict[str, Bound]:
+        common = {"empirical_risk": risk, **_sample(inputs)}
         rows = {}
-        for key in ("kl", "catoni", "hoeffding"):
-            value = getattr(formulas, key)(complexity=certificate.complexity, **common)
-            rows[key] = Bound(float(value), "gibbs", True, _SOURCES[key])
-
-        exact = self.voters != "particles"
-        for key in ("lever", "oneto_any_loss", *(["oneto"] if self.same_loss else [])):
-            value = getattr(formulas, key)(
-                gamma=certificate.gamma, n_gammas=certificate.n_gammas, **common
-            )
-            # Theorem 5 is about the exact posterior; particles inherit it only through `kl`.
-            proven = exact or bool(value >= rows["kl"].value)
-            rows[key] = Bound(float(value), "gibbs", proven, _SOURCES[key])
-
-        if self.disagreement is not None:
-            for key in (*_VOTE_KEYS["kl"], *_VOTE_KEYS["catoni"], *(["c_bound"] if exact else [])):
-                value = _vote_bound(
-                    key, self.disagreement, complexity=certificate.complexity, **common
+        for key, (formula, source) in DIVERGENCE.items():
+            value = float(formula(complexity=needed(inputs.complexity), **common))
+            rows[key] = Bound(value, "gibbs", True, source)
+        grid = {"gamma": needed(inputs.gamma), "n_gammas": needed(inputs.n_gammas)}
+        for key, (formula, source) in LOCALISED.items():
+            if key != "oneto" or self.same_loss:
+                value = float(formula(**grid, **common))
+                # Theorem 5 is about the exact posterior; particles inherit it only through `kl`.
+                rows[key] = Bound(
+                    value, "gibbs", self._is_exact or value >= rows["kl"].value, source
                 )
-                rows[key] = Bound(float(value), "vote", True, _SOURCES[key])
-
-        common["empirical_risk"] = self.separator_empirical_risk
-        value = getattr(formulas, self.inequality)(complexity=self.separator_complexity, **common)
-        source = f"{_SOURCES[self.inequality]}, for one voter"
-        rows["separator"] = Bound(float(value), "separator", True, source)
         return rows
 
+    def bounds(self, inputs: Inputs) -> dict[str, Bound]:
+        rows = self._gibbs_rows(inputs, inputs.empirical_risk)
+        for key, (formula, source) in VOTE.items():
+            if self.disagreement is not None and (key != "c_bound" or self._is_exact):
+                value = formula(
+                    empirical_risk=inputs.empirical_risk,
+                    disagreement=self.disagreement,
+                    complexity=inputs.complexity,
+                    **_sample(inputs),
+                )
+                rows[key] = Bound(float(value), "vote", True, source)
+        formula, source = DIVERGENCE[self.inequality]
+        value = formula(
+            empirical_risk=self.separator_empirical_risk,
+            complexity=self.separator_complexity,
+            **_sample(inputs),
+        )
+        rows["separator"] = Bound(float(value), "separator", True, f"{source}, for one voter")
+        return rows
+
+    def floors(self, inputs: Inputs) -> dict[str, Bound]:
+        # kl(q‖p) = kl(1 − q‖1 − p), so a floor on the risk is a ceiling on the accuracy.
+        mirrored = self._gibbs_rows(inputs, 1 - inputs.empirical_risk)
+        return {
+            key: replace(row, value=1 - row.value)
+            for key, row in mirrored.items()
+            if key == "kl" or key in LOCALISED
+        }
+
+    def excess_risk(self, inputs: Inputs) -> float | None:
+        is_at_root_n = math.isclose(needed(inputs.gamma) ** 2, inputs.n_certifying_samples)
+        # On a longer grid the rows chose γ, and the theorem is about a γ fixed in advance.
+        applies = self._is_exact and self.same_loss and is_at_root_n and inputs.n_gammas == 1
+        if not applies or self.n_voters is None:
+            return None
+        return float(hoeffding_excess_risk(complexity=math.log(self.n_voters), **_sample(inputs)))
+
     def guarantee_keys(self) -> dict[str, tuple[str, ...]]:
-        vote = {} if self.disagreement is None else {"vote": _VOTE_KEYS[self.inequality]}
+        vote = {} if self.disagreement is None else {"vote": VOTE_KEYS[self.inequality]}
         return {**vote, "gibbs": (self.inequality,), "separator": ("separator",)}
 
-    def class_bounds(
-        self, certificate: Certificate, delta: float, target: str
-    ) -> dict[Label, float]:
-        if not self.classes or target not in self.guarantee_keys():
+    def class_bounds(self, inputs: Inputs, target: str) -> dict[Label, float]:
+        of_separator = target == "separator"
+        risks = [group.observed(target if of_separator else "gibbs") for group in self.classes]
+        if not risks or None in risks or target not in self.guarantee_keys():
             return {}
         counts = np.array([group.n_samples for group in self.classes])
         common: dict[str, Any] = {
-            "empirical_risk": [group.empirical_risk for group in self.classes],
-            "complexity": certificate.complexity,
+            "empirical_risk": risks,
+            "complexity": self.separator_complexity if of_separator else inputs.complexity,
             "n": np.maximum(counts, 1),
-            "delta": delta / len(self.classes),
+            "delta": inputs._delta_per_candidate / len(self.classes),
         }
-        if target == "gibbs":
-            values = getattr(formulas, self.inequality)(**common)
-        else:
-            disagreements = [group.disagreement for group in self.classes]
-            keys = _VOTE_KEYS[self.inequality]
-            values = np.min([_vote_bound(key, disagreements, **common) for key in keys], axis=0)
+        formulas: list[Callable[..., Array]] = [DIVERGENCE[self.inequality].formula]
+        if target == "vote":
+            common["disagreement"] = [group.disagreement for group in self.classes]
+            formulas = [VOTE[key].formula for key in VOTE_KEYS[self.inequality]]
+        values = np.min([formula(**common) for formula in formulas], axis=0)
         labels = [group.label for group in self.classes]
         return dict(zip(labels, np.where(counts > 0, values, 1.0).tolist(), strict=True))
 
-    def wording(self, certificate: Certificate) -> Wording:
-        remarks: tuple[str, ...] = ()
+    def _predictor_of(self, target: str) -> str:
+        is_deployed = target == self.predictor and self.voters != "own"
+        return "predict" if is_deployed else _PREDICTORS[target]
+
+    def _observed_vote_error(self, n: int) -> float | None:
+        errors = [group.n_vote_errors for group in self.classes if group.n_vote_errors is not None]
+        return sum(errors) / n if errors else None
+
+    def guarantees(self, inputs: Inputs, rows: Mapping[str, Bound]) -> Iterator[Guarantee]:
+        n = inputs.n_certifying_samples
+        observed = {
+            "vote": self._observed_vote_error(n),
+            "gibbs": inputs.empirical_risk,
+            "separator": self.separator_empirical_risk,
+        }
+        for target, keys in self.guarantee_keys().items():
+            predictor = self._predictor_of(target)
+            error = Guarantee(
+                predictor=predictor,
+                metric="error",
+                side="upper",
+                value=min(rows[key].value for key in keys),
+                observed=observed[target],
+                n_units=n,
+                family=f"{predictor}: error",
+            )
+            yield error
+            if target == "gibbs":
+                family = error.family if self.inequality == "kl" else f"{predictor}: floor"
+                floor = self.floors(inputs)["kl"].value
+                yield replace(
+                    error, metric="error_or_tie", side="lower", value=floor, family=family
+                )
+            if self.disagreement is not None:  # a recall is about right and wrong answers
+                seen = {c.label: (c.observed(target), c.n_samples) for c in self.classes}
+                yield from recall_guarantees(predictor, self.class_bounds(inputs, target), seen)
+
+    def wording(self, inputs: Inputs) -> Wording:
+        remarks = []
         if self.classes:
             commonest = max(self.classes, key=lambda group: group.n_samples)
-            error = 1 - commonest.n_samples / certificate.n_certifying_samples
-            remarks = (
-                f"For comparison, always guessing the commonest class ({commonest.label}) is "
-                f"wrong on {error:.1%} of the certifying rows.",
+            n = inputs.n_certifying_samples
+            remarks.append(baseline(commonest.label, commonest.n_samples, n))
+        if (excess := self.excess_risk(inputs)) is not None:
+            remarks.append(
+                f"A random voter's risk exceeds that of the best of the {self.n_voters:,} voters "
+                f"by at most {percent_ceiling(excess)}."
             )
-        if self.disagreement is None:
-            claim = "has a mean loss of at most {} on new rows"
-        else:
-            claim = "is wrong on at most {} of new rows"
-        names = _VOTER_NAMES if self.voters == "own" else _SEPARATOR_NAMES
-        names = {target: name.format(self.separator_index) for target, name in names.items()}
-        return Wording("rows", claim, names, remarks=remarks)
+        names = _MODEL_NAMES if self.predictor == "vote" else _DEPLOYED_SEPARATOR_NAMES
+        predictors = {
+            self._predictor_of(target): name.format(self.separator_index)
+            for target, name in (_VOTER_NAMES if self.voters == "own" else names).items()
+        }
+        loss = "loss" if self.disagreement is None else None
+        return Wording(predictors, loss, remarks=tuple(remarks))
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Self:
@@ -165,7 +245,5 @@ class BoltzmannEvidence(Evidence):
         return cls(**{**fields, "classes": classes})
 
 
-def _vote_bound(key: str, disagreement: Any, **arguments: Any) -> Array:
-    if key != "twice_gibbs":
-        arguments["disagreement"] = disagreement
-    return getattr(formulas, key)(**arguments)
+def _sample(inputs: Inputs) -> dict[str, Any]:
+    return {"n": inputs.n_certifying_samples, "delta": inputs._delta_per_candidate}

@@ -1,185 +1,295 @@
 """The public result object."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields, replace
-from numbers import Real
-from types import MappingProxyType
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from .._common.storage import FORMAT_VERSION, check_format_version
-from .boltzmann import BoltzmannEvidence
-from .evidence import Bound, Evidence, Label
-from .gaussian import GaussianEvidence
-from .report import as_html, as_text
-
-_EVIDENCE_TYPES: dict[str, type[Evidence]] = {
-    BoltzmannEvidence.kind: BoltzmannEvidence,
-    GaussianEvidence.kind: GaussianEvidence,
-}
+from .._common.migrations import certificate_of_holdout, migrate_certificate
+from .._common.parameters import check_parameters
+from .._common.storage import checked_format_version
+from .lookup import find_guarantee
+from .records import Bound, Guarantee, Label, ReadOnlyDict
+from .rendering import as_html, as_page, as_text
+from .report import audit_page, specialists_table, statement
+from .stored import as_stored, read_fields, warn_of_disagreement
+from .substance import Substance
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Certificate:
-    """Proven limits on how often a fitted model errs on new data.
+class Certificate(Substance):
+    """Proven limits on how a fitted model does on new data.
 
-    Estimators create it; it is immutable, and every bound is computed from the plain numbers
-    below. Print it for a statement in plain words.
+    Estimators and `holdout_bound` create it. It is immutable, and every guarantee is computed from
+    the plain numbers below. Print it for a statement in plain words. A member that does not apply
+    to a model is None or empty.
 
     Attributes
     ----------
-    vote_risk_bound, gibbs_risk_bound, separator_risk_bound : float or None
-        The guarantees for ``predict``, ``sample_predictions`` and ``best_separator_``. Each holds
-        with probability ``1 - delta``, taken alone. None where the model has no such guarantee.
-    class_vote_risk_bounds, class_gibbs_risk_bounds : mapping of label to float
-        The same within each class. Each mapping holds for all its classes at once.
-    bounds : mapping of str to Bound
-        Every bound, with its ``value``, ``target``, ``proven`` and ``source``.
-    criterion : str
-        The key of the bound that chose the posterior.
-    empirical_risk : float
-        The Gibbs risk on the certifying rows.
-    complexity : float
-        The divergence from the base measure, or its stand-in K for a sampler, in nats.
-    gamma : float or None
-        The inverse temperature of a Boltzmann posterior.
-    n_gammas : int or None
-        The size of the grid that `gamma` was chosen from.
-    n_certifying_samples : int
-        The training rows, less those spent on the prior.
+    risk_bound : float or None
+        The guarantee on the error of ``predict``. ``float(certificate)`` is the same.
+    guarantees : tuple of Guarantee
+        Every guarantee; `guarantee` picks one.
+    unit : {"row", "group", "example"}
+        What was drawn independently, and what the guarantees are about.
     delta : float
-        The probability with which each guarantee may fail.
-    n_candidates : int
-        How many models this one was picked from. Every bound is at ``delta / n_candidates``.
+        The probability with which each family of guarantees may fail.
     assumptions : tuple of str
         What must be true for any of it to hold.
+    n_certifying_samples : int
+        The units that the guarantees rest on. ``n_samples`` is another name for it.
+    empirical_risk : float
+        The error on them: of ``predict`` if they were held out, or else of ``sample_predictions``.
+    n_repeated_samples : int or None
+        How many of the given rows repeat an earlier one exactly.
+    n_candidates : int
+        How many models this one was picked from. Every bound is at ``delta / n_candidates``.
+    choices : tuple of (int, str)
+        What `n_candidates` is the product of, such as ``(3, "folds")``.
+    provenance : Provenance or None
+        The estimator, its parameters, the versions of the libraries and a digest of the data.
+    wrapper : str or None
+        The pipeline or search around the model, if `get_certificate` found one.
     evidence : dataclass
-        The remaining inputs of the bounds, which depend on the kind of posterior.
+        The remaining inputs of the bounds, which depend on the kind of model.
+    bounds : mapping of str to Bound
+        Every inequality, with its ``value``, ``target``, ``proven`` and ``source``.
+    class_risk_bounds, class_errors, class_counts : dict of label to number
+        On held-out units: the guarantee on the error within each class, and its counts.
+    vote_risk_bound, gibbs_risk_bound, separator_risk_bound : float or None
+        The guarantees on the majority vote, ``sample_predictions`` and ``best_separator_``.
+    class_vote_risk_bounds, class_gibbs_risk_bounds, class_separator_risk_bounds : mapping
+        The same within each class. Each mapping holds for all its classes at once.
+    gibbs_risk_floor : float or None
+        The least that the error of ``sample_predictions`` can be, if a tie counts as an error.
+    floors : mapping of str to Bound
+        The lower side of each inequality that has one.
+    excess_risk_bound : float or None
+        For a finite pool at γ = √n: by how much the Gibbs risk can exceed the best voter's.
+    criterion : str or None
+        The key of the bound that chose the posterior.
+    complexity : float or None
+        The posterior's divergence from the base measure, or a sampler's stand-in, in nats.
+    gamma, n_gammas : float and int, or None
+        The inverse temperature of a Boltzmann posterior, and the size of its grid.
+
+    See Also
+    --------
+    get_certificate : The certificate of a pipeline or a search.
+    verify_certificate : Check that a certificate belongs to a model.
+
+    References
+    ----------
+    J. Langford, "Tutorial on Practical Prediction Theory for Classification", Journal of Machine
+    Learning Research 6, 2005.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from sklearn_pacbayes import Certificate, GibbsClassifier
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> certificate = GibbsClassifier(random_state=0).fit(X, y).certificate_
+    >>> certificate.risk_bound < certificate.with_delta(0.01).risk_bound < 0.35
+    True
+    >>> Certificate.from_dict(certificate.to_dict()) == certificate
+    True
     """
 
-    criterion: str
-    empirical_risk: float
-    complexity: float
-    gamma: float | None = None
-    n_gammas: int | None = None
-    n_certifying_samples: int
-    delta: float
-    n_candidates: int = 1
-    assumptions: tuple[str, ...]
-    evidence: Evidence
-    bounds: Mapping[str, Bound] = field(init=False, compare=False)
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.delta, Real) or not 0 < float(self.delta) < 1:
-            raise ValueError(
-                "delta must be strictly between 0 and 1 (0.05 means 95% confidence); "
-                f"got {self.delta!r}."
-            )
-        if not self.n_candidates >= 1:
-            raise ValueError(f"n_candidates must be 1 or more; got {self.n_candidates!r}.")
-        object.__setattr__(self, "delta", float(self.delta))
-        object.__setattr__(self, "assumptions", tuple(self.assumptions))
-        rows = self.evidence.bounds(self, self._delta_per_candidate)
-        object.__setattr__(self, "bounds", MappingProxyType(rows))
-
     @property
-    def _delta_per_candidate(self) -> float:
-        return self.delta / self.n_candidates
+    def risk_bound(self) -> float | None:
+        """The guarantee on the error of ``predict``."""
+        errors = (g for g in self.guarantees if (g.predictor, g.metric) == ("predict", "error"))
+        return next((guarantee.value for guarantee in errors), None)
 
-    def _guarantee(self, target: str) -> float | None:
+    def guarantee(self, metric: str, label: Label | None = None) -> Guarantee:
+        """Return one guarantee about ``predict``.
+
+        Parameters
+        ----------
+        metric : str
+            "error", "balanced_accuracy", "answered_error" or "answered_share"; or, with a label,
+            "recall", "precision" or "f1".
+        label : label, default=None
+
+        Returns
+        -------
+        guarantee : Guarantee
+
+        Raises
+        ------
+        ValueError
+            If it is not certified. The message says what is.
+        """
+        return find_guarantee(self.guarantees, *self.evidence.resolve(metric, label))
+
+    def _risk_of(self, target: str) -> float | None:
         keys = self.evidence.guarantee_keys().get(target, ())
         return min((self.bounds[key].value for key in keys), default=None)
 
-    def _class_guarantees(self, target: str) -> Mapping[Label, float]:
-        return MappingProxyType(self.evidence.class_bounds(self, self._delta_per_candidate, target))
+    def _class_risks_of(self, target: str) -> Mapping[Label, float]:
+        return ReadOnlyDict(self.evidence.class_bounds(self, target))
 
     @property
     def vote_risk_bound(self) -> float | None:
-        """The guarantee for the majority vote."""
-        return self._guarantee("vote")
+        """The guarantee on the majority vote."""
+        return self._risk_of("vote")
 
     @property
-    def gibbs_risk_bound(self) -> float:
-        """The guarantee for ``sample_predictions``."""
-        return min(self.bounds[key].value for key in self.evidence.guarantee_keys()["gibbs"])
+    def gibbs_risk_bound(self) -> float | None:
+        """The guarantee on ``sample_predictions``."""
+        return self._risk_of("gibbs")
 
     @property
     def separator_risk_bound(self) -> float | None:
-        """The guarantee for ``best_separator_``."""
-        return self._guarantee("separator")
+        """The guarantee on ``best_separator_``."""
+        return self._risk_of("separator")
 
     @property
     def class_vote_risk_bounds(self) -> Mapping[Label, float]:
-        """The vote's guarantee within each class: one minus a certified recall."""
-        return self._class_guarantees("vote")
+        """The guarantee on the vote within each class: one minus a certified recall."""
+        return self._class_risks_of("vote")
 
     @property
     def class_gibbs_risk_bounds(self) -> Mapping[Label, float]:
-        """The guarantee for ``sample_predictions`` within each class."""
-        return self._class_guarantees("gibbs")
+        """The guarantee on ``sample_predictions`` within each class."""
+        return self._class_risks_of("gibbs")
 
-    def with_delta(self, delta: float) -> Certificate:
-        """Return the certificate of the same model at another confidence level."""
+    @property
+    def class_separator_risk_bounds(self) -> Mapping[Label, float]:
+        """The guarantee on ``best_separator_`` within each class."""
+        return self._class_risks_of("separator")
+
+    @property
+    def class_risk_bounds(self) -> dict[Label, float]:
+        """The guarantee on the error within each class, from held-out units."""
+        return self.evidence.class_bounds(self, "predict")
+
+    @property
+    def class_errors(self) -> dict[Label, float]:
+        """The wrong predictions in each class of the held-out units."""
+        return {label: errors for label, (errors, _) in self.evidence.class_tallies().items()}
+
+    @property
+    def class_counts(self) -> dict[Label, int]:
+        """The held-out units of each class."""
+        return {label: count for label, (_, count) in self.evidence.class_tallies().items()}
+
+    @property
+    def n_samples(self) -> int:
+        """Another name for ``n_certifying_samples``."""
+        return self.n_certifying_samples
+
+    @property
+    def floors(self) -> Mapping[str, Bound]:
+        """The lower side of each inequality that has one."""
+        return ReadOnlyDict(self.evidence.floors(self))
+
+    @property
+    def gibbs_risk_floor(self) -> float | None:
+        """The least that the Gibbs risk can be, if a tie counts as an error."""
+        floor = self.floors.get("kl")
+        return None if floor is None else floor.value
+
+    @property
+    def excess_risk_bound(self) -> float | None:
+        """For a finite pool at γ = √n: by how much the Gibbs risk can exceed the best voter's."""
+        return self.evidence.excess_risk(self)
+
+    def with_delta(self, delta: float) -> "Certificate":
+        """Return the certificate of the same model at another confidence level.
+
+        Choose the level before you see the result. A certified threshold has no other level.
+        """
+        check_parameters(delta=delta)
+        if self.evidence.is_tied_to_delta and delta != self.delta:
+            raise ValueError(
+                "delta chose this model's threshold, so the guarantee cannot be recomputed at "
+                f"another level. Fit again with delta={delta!r}, which gives another threshold."
+            )
         return replace(self, delta=delta)
 
+    def details(self) -> str:
+        """Return the table for specialists: every inequality, with its source and its inputs."""
+        return as_text(specialists_table(self))
+
     def to_records(self) -> list[dict[str, Any]]:
-        """Return one dict for each bound, ready for a data frame or `csv.DictWriter`."""
+        """Return one dict for each of `bounds`, ready for a data frame or `csv.DictWriter`.
+
+        For a table of the guarantees, pass `guarantees` to ``pandas.DataFrame``.
+        """
         return [{"key": key, **asdict(bound)} for key, bound in self.bounds.items()]
 
     def to_dict(self) -> dict[str, Any]:
-        """Return a JSON-ready dict with a format version, the inputs and the bounds."""
-        inputs = {item.name: getattr(self, item.name) for item in fields(self) if item.init}
-        evidence = {"kind": self.evidence.kind, **asdict(inputs["evidence"])}
-        return {
-            "format_version": FORMAT_VERSION,
-            "vote_risk_bound": self.vote_risk_bound,
-            "gibbs_risk_bound": self.gibbs_risk_bound,
-            "separator_risk_bound": self.separator_risk_bound,
-            **_with_lists({**inputs, "evidence": evidence}),
-            "bounds": {key: asdict(bound) for key, bound in self.bounds.items()},
-        }
+        """Return a JSON-ready dict with a format version, the inputs and the results."""
+        names = "risk_bound", "vote_risk_bound", "gibbs_risk_bound", "separator_risk_bound"
+        return as_stored(self, {name: getattr(self, name) for name in names})
 
     @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> Certificate:
-        """Rebuild a certificate from `to_dict`'s result; the bounds are computed afresh."""
+    def from_dict(cls, stored: Mapping[str, Any]) -> "Certificate":
+        """Rebuild a certificate from the result of `to_dict`, in this or any earlier release.
+
+        The guarantees are computed afresh, with a warning if the stored ones differ.
+        """
         if not isinstance(stored, Mapping):
             raise TypeError(
                 f"from_dict takes the dict made by to_dict, not a {type(stored).__name__}. "
                 "Parse JSON text with json.loads first."
             )
-        check_format_version(stored.get("format_version"), "certificate")
+        version = checked_format_version(stored.get("format_version"), "certificate")
         try:
-            inputs = {item.name: stored[item.name] for item in fields(cls) if item.init}
-            evidence = dict(inputs["evidence"])
-            inputs["evidence"] = _EVIDENCE_TYPES[evidence.pop("kind")].from_dict(evidence)
-            return cls(**inputs)
-        except (KeyError, TypeError, ValueError) as error:
+            certificate = cls(**read_fields(migrate_certificate(stored, version)))
+            recomputed = certificate.to_dict()
+        except (KeyError, IndexError, TypeError, ValueError) as error:
             raise ValueError(
                 f"This certificate is incomplete or damaged ({type(error).__name__}: {error}). "
                 "Pass the result of to_dict unchanged."
             ) from error
+        warn_of_disagreement(stored, recomputed)
+        return certificate
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def to_html(self) -> str:
+        """Return a page that stands alone: claim, evidence, assumptions, and how to recompute."""
+        return as_page("Model certificate", audit_page(self, self.to_dict()))
+
+    def __getstate__(self) -> dict[str, Any]:
         # Pickles go through the dict, so there is one stored format to keep readable.
-        return Certificate.from_dict, (self.to_dict(),)
+        return self.to_dict()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "class_errors" in state:
+            state = certificate_of_holdout(state)
+        vars(self).update(vars(Certificate.from_dict(state)))
+
+    def __float__(self) -> float:
+        return self.guarantee("error").value
 
     def __repr__(self) -> str:
         names = [f"{target}_risk_bound" for target in self.evidence.guarantee_keys()]
-        guarantees = ", ".join(f"{name}={getattr(self, name)!r}" for name in names)
-        return f"Certificate({guarantees}, delta={self.delta!r})"
+        shown = {name: getattr(self, name, None) for name in ("risk_bound", *names, "delta")}
+        return f"Certificate({', '.join(f'{k}={v!r}' for k, v in shown.items() if v is not None)})"
 
     def __str__(self) -> str:
-        return as_text(self)
+        return as_text(statement(self))
 
     def _repr_html_(self) -> str:
-        return as_html(self)
+        return as_html(statement(self))
 
 
-def _with_lists(value: Any) -> Any:
-    """Turn tuples into lists, so that a round trip through JSON changes nothing."""
-    if isinstance(value, dict):
-        return {key: _with_lists(item) for key, item in value.items()}
-    if isinstance(value, tuple | list):
-        return [_with_lists(item) for item in value]
-    return value
+def charge(certificate: Certificate, count: int, what: str) -> Certificate:
+    """Pay for picking the model among `count` candidates, which `what` names in the plural."""
+    if count == 1:
+        return certificate
+    delta = certificate.delta
+    if certificate.evidence.is_tied_to_delta:
+        delta *= count  # each candidate keeps the δ that chose it, so the confidence falls
+        if delta >= 1:
+            raise ValueError(
+                f"There is no certificate: each of the {count} {what} may miss its target with "
+                f"probability {certificate.delta:g}, which leaves no confidence in the winner. "
+                f"Fit them with delta={0.05 / count:.3g}, or put the search inside the estimator."
+            )
+    return replace(
+        certificate,
+        delta=delta,
+        n_candidates=certificate.n_candidates * count,
+        choices=(*certificate.choices, (count, what)),
+    )

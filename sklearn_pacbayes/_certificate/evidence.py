@@ -1,81 +1,127 @@
-"""What a certificate asks of each kind of posterior."""
-
-from __future__ import annotations
+"""What a certificate asks of each kind of evidence."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
-if TYPE_CHECKING:
-    from .certificate import Certificate
-
-Label = str | int | float | bool
-
-KL_SOURCE = "Oneto, Ridella and Anguita, Theorem 1"
-HOEFFDING_SOURCE = "Honorio, Lecture 4, Theorem 4.1"
+from .records import Bound, Guarantee, Label
 
 
-@dataclass(frozen=True)
-class Bound:
-    """One row of a certificate.
+@dataclass(frozen=True, kw_only=True)
+class Inputs:
+    """The numbers that a certificate holds itself, beside its evidence."""
 
-    Attributes
-    ----------
-    value : float
-        The bound on the risk; 1 if it says nothing.
-    target : {"vote", "gibbs", "separator"}
-        What it bounds: ``predict``, ``sample_predictions`` or ``best_separator_``.
-    proven : bool
-        False if the value is only an estimate of a bound.
-    source : str
-        The paper and theorem.
-    """
+    criterion: str | None = None
+    empirical_risk: float
+    complexity: float | None = None
+    gamma: float | None = None
+    n_gammas: int | None = None
+    n_certifying_samples: int
+    delta: float
+    n_candidates: int = 1
 
-    value: float
-    target: str
-    proven: bool
-    source: str
+    @property
+    def _delta_per_candidate(self) -> float:
+        return self.delta / self.n_candidates
+
+
+def needed(number: float | None) -> float:
+    """Return an input that this kind of evidence cannot do without."""
+    if number is None:
+        raise ValueError("A posterior's bounds need its complexity, gamma and n_gammas.")
+    return number
 
 
 class Wording(NamedTuple):
-    """The words in which a certificate is printed."""
+    """The words in which guarantees are printed."""
 
-    unit: str  # what is i.i.d., in the plural
-    claim: str  # follows a predictor's name; "{}" stands for the bound
-    predictors: Mapping[str, str]  # by target, in the order of printing
+    predictors: Mapping[str, str]  # the name of each that can be called, in the order of printing
+    loss: str | None = None  # what "error" is the mean of, unless that is wrong labels
     opening: tuple[str, ...] = ()  # sentences that come before the guarantees
     remarks: tuple[str, ...] = ()  # and after them
 
 
 class Evidence(ABC):
-    """The numbers, beyond a certificate's main inputs, that one kind of posterior's bounds need.
+    """The numbers, beyond a certificate's `Inputs`, from which its guarantees follow.
 
     Subclasses are frozen dataclasses of JSON-ready values. Their `kind` and their field names
-    are part of the stored format.
+    are part of the stored format, and a new field needs a default.
     """
 
     kind: ClassVar[str]
+    # Whether δ shaped the predictor, so that the guarantees exist at that δ only.
+    is_tied_to_delta: ClassVar[bool] = False
+    unit: str  # what is drawn independently
 
     @abstractmethod
-    def bounds(self, certificate: Certificate, delta: float) -> dict[str, Bound]:
-        """Compute every row; `delta` is already divided among the candidates."""
+    def bounds(self, inputs: Inputs) -> dict[str, Bound]:
+        """Evaluate every inequality."""
 
     @abstractmethod
-    def guarantee_keys(self) -> dict[str, tuple[str, ...]]:
-        """Name, by target, the rows whose least is the guarantee: they must share δ."""
+    def guarantees(self, inputs: Inputs, rows: Mapping[str, Bound]) -> Iterator[Guarantee]:
+        """Yield the guarantees, given the result of `bounds`."""
 
     @abstractmethod
-    def wording(self, certificate: Certificate) -> Wording:
+    def wording(self, inputs: Inputs) -> Wording:
         """Say in plain words what the guarantees cover."""
 
-    def class_bounds(
-        self, certificate: Certificate, delta: float, target: str
-    ) -> dict[Label, float]:
-        """Compute the guarantee for `target` within each class."""
+    def guarantee_keys(self) -> dict[str, tuple[str, ...]]:
+        """Name, by target, the rows whose least is the guarantee: they must share δ."""
         return {}
+
+    def class_bounds(self, inputs: Inputs, target: str) -> dict[Label, float]:
+        """Bound the error of `target` within each class."""
+        return {}
+
+    def class_tallies(self) -> dict[Label, tuple[float, int]]:
+        """Return the errors of ``predict`` within each class, and the class's count."""
+        return {}
+
+    def floors(self, inputs: Inputs) -> dict[str, Bound]:
+        """Evaluate the lower side of the inequalities that have one."""
+        return {}
+
+    def excess_risk(self, inputs: Inputs) -> float | None:
+        """Bound the Gibbs risk less that of the best voter."""
+        return None
+
+    def resolve(self, metric: str, label: Label | None) -> tuple[str, Label | None]:
+        """Return the metric and label of the record that a user's words stand for."""
+        return metric, label
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Self:
         """Undo `dataclasses.asdict`."""
         return cls(**fields)
+
+
+def recall_guarantees(
+    predictor: str, bounds: Mapping[Label, float], seen: Mapping[Label, tuple[float | None, int]]
+) -> Iterator[Guarantee]:
+    """Turn errors by class, bounded together, into recalls and the balanced accuracy."""
+    shared: dict[str, Any] = {"predictor": predictor, "family": f"{predictor}: recall"}
+    recalls = [
+        Guarantee(
+            metric="recall",
+            label=label,
+            side="lower",
+            value=1 - bounds[label],
+            observed=None if error is None or not count else 1 - error,
+            n_units=count,
+            **shared,
+        )
+        for label, (error, count) in seen.items()
+        if label in bounds
+    ]
+    if recalls:
+        observed = [recall.observed for recall in recalls if recall.observed is not None]
+        yield Guarantee(
+            metric="balanced_accuracy",
+            side="lower",
+            value=sum(recall.value for recall in recalls) / len(recalls),
+            observed=sum(observed) / len(recalls) if observed else None,
+            n_units=sum(recall.n_units for recall in recalls),
+            **shared,
+        )
+    yield from recalls

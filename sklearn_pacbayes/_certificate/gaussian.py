@@ -1,17 +1,15 @@
-"""The rows of a certificate for a linear decoder with a Gaussian posterior."""
+"""The evidence of a linear decoder with a Gaussian posterior."""
 
-from __future__ import annotations
-
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from .. import bounds as formulas
-from .evidence import HOEFFDING_SOURCE, KL_SOURCE, Bound, Evidence, Wording
+from .evidence import Evidence, Inputs, Wording, needed
+from .inequalities import DIVERGENCE
+from .records import Bound, Guarantee
+from .wording import EXAMPLES_COUNT_EQUALLY
 
-if TYPE_CHECKING:
-    from .certificate import Certificate
-
-_SAMPLED_SOURCES = {"kl": KL_SOURCE, "hoeffding": HOEFFDING_SOURCE}
 _MARGIN_SOURCE = "Honorio, Lecture 4, Theorem 4.2"
 
 
@@ -30,6 +28,7 @@ class GaussianEvidence(Evidence):
     """
 
     kind: ClassVar[str] = "gaussian"
+    unit = "example"
 
     n_draws: int
     monte_carlo_share: float
@@ -37,18 +36,19 @@ class GaussianEvidence(Evidence):
     squared_norm: float
     n_features: int
 
-    def bounds(self, certificate: Certificate, delta: float) -> dict[str, Bound]:
-        n = certificate.n_certifying_samples
+    def bounds(self, inputs: Inputs) -> dict[str, Bound]:
+        n, delta = inputs.n_certifying_samples, inputs._delta_per_candidate
         exact_risk_bound = formulas.chernoff(
-            empirical_risk=certificate.empirical_risk,
+            empirical_risk=inputs.empirical_risk,
             n=n * self.n_draws,
             delta=delta * self.monte_carlo_share,
         )
         rows = {}
-        for key, source in _SAMPLED_SOURCES.items():
-            value = getattr(formulas, key)(
+        for key in "kl", "hoeffding":
+            formula, source = DIVERGENCE[key]
+            value = formula(
                 empirical_risk=exact_risk_bound,
-                complexity=certificate.complexity,
+                complexity=needed(inputs.complexity),
                 n=n,
                 delta=delta * (1 - self.monte_carlo_share),
             )
@@ -65,18 +65,28 @@ class GaussianEvidence(Evidence):
     def guarantee_keys(self) -> dict[str, tuple[str, ...]]:
         return {"gibbs": ("kl",)}
 
-    def wording(self, certificate: Certificate) -> Wording:
+    def guarantees(self, inputs: Inputs, rows: Mapping[str, Bound]) -> Iterator[Guarantee]:
+        yield Guarantee(
+            predictor="sample_predictions",
+            metric="error",
+            side="upper",
+            value=rows["kl"].value,
+            observed=inputs.empirical_risk,
+            n_units=inputs.n_certifying_samples,
+            family="sample_predictions: error",
+        )
+
+    def wording(self, inputs: Inputs) -> Wording:
         return Wording(
-            unit="examples",
-            claim="has a mean distortion of at most {} on new examples",
-            predictors={"gibbs": "sample_predictions (fresh random weights for each example)"},
+            {"sample_predictions": "sample_predictions (fresh random weights for each example)"},
+            loss="distortion",
             opening=(
-                "This certificate covers sample_predictions, not predict. For a bound on predict, "
-                "call holdout_bound with fresh examples.",
+                "This certificate covers sample_predictions, not predict. For a guarantee on "
+                "predict, wrap the estimator in CertifiedClassifier, or call holdout_bound with "
+                "fresh examples.",
             ),
             remarks=(
-                "Every example counts equally, whatever its length, so this is not a rate for each "
-                f"token. The empirical risk is from {self.n_draws} draws for each example, and the "
-                "bounds allow for their sampling error.",
+                f"{EXAMPLES_COUNT_EQUALLY} The observed figure is from {self.n_draws} draws for "
+                "each example, and the guarantee allows for their sampling error.",
             ),
         )

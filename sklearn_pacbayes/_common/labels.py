@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from .parameters import is_number, require
+from .parameters import require
 from .typing import Array
 
 
@@ -68,8 +68,13 @@ def check_comparable(labels: Array, known: Array) -> None:
         )
 
 
-def are_class_weights(value: object) -> bool:
-    return isinstance(value, Mapping) and all(is_number(x) and x >= 0 for x in value.values())
+def positions_in(classes: Array, labels: Array) -> Array:
+    """Return each label's index in the sorted `classes`, or -1; no number is rounded to compare."""
+    if labels.dtype.kind == classes.dtype.kind and labels.dtype.kind in "biufU":
+        nearest = np.minimum(np.searchsorted(classes, labels), len(classes) - 1)
+        return np.where(classes[nearest] == labels, nearest, -1)
+    index = {label: position for position, label in enumerate(classes.tolist())}
+    return np.fromiter((index.get(label, -1) for label in labels.tolist()), np.intp, len(labels))
 
 
 def weights_of_classes(class_weight: Mapping[Any, float] | None, classes: Array) -> Array:

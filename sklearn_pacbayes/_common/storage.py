@@ -2,10 +2,12 @@
 
 from typing import Any
 
-FORMAT_VERSION = 1
+from .migrations import migrate_estimator
+
+FORMAT_VERSION = 2
 
 
-def check_format_version(version: object, what: str) -> None:
+def checked_format_version(version: object, what: str) -> int:
     """Refuse a stored object that this release cannot be sure to read correctly."""
     if not isinstance(version, int) or version < 1:
         raise ValueError(
@@ -17,10 +19,11 @@ def check_format_version(version: object, what: str) -> None:
             f"This {what} was stored in format version {version}, which is newer than the "
             f"version {FORMAT_VERSION} that this release reads. Upgrade sklearn-pacbayes."
         )
+    return version
 
 
 class VersionedPickleMixin:
-    """Stamps an estimator's pickles with the format version; list it before `BaseEstimator`."""
+    """Stamps an estimator's pickles, and migrates old ones; list it before `BaseEstimator`."""
 
     def __getstate__(self) -> dict[str, Any]:
         state: Any = super().__getstate__()
@@ -28,5 +31,5 @@ class VersionedPickleMixin:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = dict(state)
-        check_format_version(state.pop("_format_version", None), type(self).__name__)
-        super().__setstate__(state)  # type: ignore[misc]
+        version = checked_format_version(state.pop("_format_version", None), type(self).__name__)
+        super().__setstate__(migrate_estimator(type(self), state, version))  # type: ignore[misc]

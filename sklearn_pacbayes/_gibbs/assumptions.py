@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .._boltzmann.certify import INDEPENDENT_ROWS, NO_PICKING
+from .._certificate.assumptions import INDEPENDENT_ROWS, KNOWN_LABELS, NO_PICKING
 from .._common.typing import Array
 from .inputs import holds_frozen_step
 
@@ -21,7 +21,7 @@ def list_assumptions(transformer: Any, unscaled_columns: Array, names: Any) -> t
         "No earlier step (feature selection, encoding, imputation) was fitted on these rows or "
         "chosen by looking at them. get_certificate checks a pipeline for this.",
         NO_PICKING,
-        "The set of labels was known beforehand: new rows bring no class that training lacked.",
+        KNOWN_LABELS,
     ]
     if holds_frozen_step(transformer):
         assumptions.append("The transformer's frozen steps were fitted on other rows than these.")

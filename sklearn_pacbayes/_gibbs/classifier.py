@@ -1,6 +1,5 @@
 """The scikit-learn estimator."""
 
-import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, Self
@@ -8,16 +7,20 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.utils import Tags, get_tags
+from sklearn.utils.validation import check_is_fitted
 
 from .._boltzmann.certify import loss_blocks
 from .._boltzmann.grid import gamma_grid
+from .._certificate import Provenance
+from .._common.alerts import warn
 from .._common.labels import as_labels, check_comparable, encode_labels, plain_label
 from .._common.parameters import is_option, prediction_rng, seed_sequence
 from .._common.rows import count_rows, take_rows
 from .._common.tasks import single_blas_thread
+from .._common.terms import Terms
 from .._common.typing import Array, Matrix
 from . import vote
-from .assumptions import list_assumptions
+from .assumptions import list_assumptions, name_columns
 from .inputs import apply_transformer, fit_transformer, validated
 from .linear_model import CertifiedSeparator, SeparatorModel
 from .loss_matrix import LossMatrix
@@ -35,12 +38,15 @@ class GibbsClassifier(SeparatorModel):
 
     Parameters
     ----------
+    predictor : {"vote", "separator"}, default="vote"
+        What ``predict`` returns: the majority vote, which is usually the more accurate, or the
+        answer of ``best_separator_``, whose guarantee is much lower. `fit` stores the choice.
     criterion : {"auto", "oneto", "oneto_any_loss", "lever", "kl", "catoni", "hoeffding"}
         The bound that γ minimises. "auto" is the sharpest result of Theorem 5 of Oneto, Ridella
         and Anguita that applies, or "kl" with an informed prior.
     gamma : "auto", float or (low, high), default="auto"
         The range of the grid of γ, or one fixed value. "auto" is from √n/4 to 8n, for n
-        certifying rows.
+        certifying rows, or √n alone with ``criterion="hoeffding"``.
     grid_exponent : float, default=1.0
         The paper's η: the grid has ⌈ξ^η⌉ points, where ξ is about 1.25 √n.
     delta : float, default=0.05
@@ -112,13 +118,16 @@ class GibbsClassifier(SeparatorModel):
     >>> from sklearn.datasets import load_breast_cancer
     >>> from sklearn_pacbayes import GibbsClassifier
     >>> X, y = load_breast_cancer(return_X_y=True)
-    >>> GibbsClassifier(random_state=0).fit(X, y).certificate_.vote_risk_bound < 0.35
+    >>> GibbsClassifier(random_state=0).fit(X, y).certificate_.risk_bound < 0.35
     True
     """
+
+    _predictor = "vote"  # of a model stored before there was a choice
 
     def __init__(
         self,
         *,
+        predictor: str = "vote",
         criterion: str = "auto",
         gamma: str | float | tuple[float, float] = "auto",
         grid_exponent: float = 1.0,
@@ -137,6 +146,7 @@ class GibbsClassifier(SeparatorModel):
         random_state: Any = None,
         verbose: int = 0,
     ) -> None:
+        self.predictor = predictor
         self.criterion = criterion
         self.gamma = gamma
         self.grid_exponent = grid_exponent
@@ -191,7 +201,7 @@ class GibbsClassifier(SeparatorModel):
         prior_seed, posterior_seed = seed_sequence(self.random_state).spawn(2)
         rng = np.random.default_rng(prior_seed)
         prior_rows, rows = split_rows(settings, len(labels), sparse.issparse(X), rng)
-        grid = gamma_grid(settings.gamma, settings.grid_exponent, len(rows))
+        grid = gamma_grid(settings.gamma, settings.grid_exponent, len(rows), settings.criterion)
         self.prior_indices_, self._n_prior_rows = np.sort(prior_rows), len(prior_rows)
 
         X_prior, self.transformer_ = take_rows(X, prior_rows), None
@@ -216,20 +226,25 @@ class GibbsClassifier(SeparatorModel):
 
         self._store(posterior.separators)
         self.posterior_weights_, self.path_ = posterior.weights, posterior.path
-        self.certificate_, self.gamma_ = posterior.certificate, posterior.certificate.gamma
+        self.gamma_, self._predictor = posterior.certificate.gamma, settings.predictor
         best = posterior.evidence.separator_index
         self.best_separator_ = CertifiedSeparator._from_model(self, best)
-        self._warn_if_constant(X)
+        votes = self._poll(vote.winners, X)
+        self.certificate_ = replace(
+            posterior.certificate,
+            evidence=posterior.evidence_of(settings.predictor, data, votes[rows]),
+            choices=((len(prior.centres), "prior widths"),) * (len(prior.centres) > 1),
+            provenance=Provenance.of(self, None),
+        )
+        self._warn_if_constant(votes if self._predictor == "vote" else self._ask(vote.winners, X))
 
-    def _warn_if_constant(self, X: Matrix) -> None:
-        winner = self._poll(vote.sole_winner, X)
-        if winner is not None:
-            warnings.warn(
-                f"The vote is constant: it predicts {plain_label(self.classes_[winner])!r} for "
-                "every training row, so its certificate promises no recall for any other class. "
-                "Try prior='informed', with class_weight='balanced' if a class is rare.",
-                UserWarning,
-                stacklevel=4,
+    def _warn_if_constant(self, answers: Array) -> None:
+        if answers.min() == answers.max():
+            warn(
+                f"The {self._predictor} is constant: it predicts "
+                f"{plain_label(self.classes_[answers[0]])!r} for every training row, so its "
+                "certificate promises no recall for any other class. Try prior='informed', with "
+                "class_weight='balanced' if a class is rare."
             )
 
     @property
@@ -244,20 +259,33 @@ class GibbsClassifier(SeparatorModel):
         with single_blas_thread:
             return count(self._separators(), self.posterior_weights_, X, *arguments)
 
+    def _ask(self, count: Callable[..., Any], X: Matrix) -> Any:
+        """Poll the separators that `predict` listens to."""
+        if self._predictor == "vote":
+            return self._poll(count, X)
+        with single_blas_thread:
+            return count(self.best_separator_._separators(), np.ones(1), X)
+
     def predict(self, X: Any) -> Array:
-        """Return the vote, which ``vote_risk_bound`` covers. The first class wins ties."""
-        winners = self._poll(vote.winners, self._matrix(X))
+        """Return the answers that ``certificate_.risk_bound`` covers. The first class wins ties."""
+        winners = self._ask(vote.winners, self._matrix(X))
         return self.classes_[winners]
 
     def predict_proba(self, X: Any) -> Array:
-        """Return each class's share of the vote. Shares are not calibrated probabilities."""
-        return self._poll(vote.shares, self._matrix(X))
+        """Return each class's share of the vote. Shares are not calibrated probabilities.
+
+        With ``predictor="separator"`` one separator has the whole vote, so they are 0 or 1.
+        """
+        return self._ask(vote.shares, self._matrix(X))
 
     def decision_function(self, X: Any) -> Array:
         """Return the vote shares, with their ties between rows ordered by the mean margin.
 
-        With two classes the result has shape (n_samples,): the lead of ``classes_[1]``.
+        With two classes the result has shape (n_samples,): the lead of ``classes_[1]``. With
+        ``predictor="separator"`` it is that separator's scores.
         """
+        if self._predictor == "separator":
+            return self.best_separator_.decision_function(X)
         return self._poll(vote.ranked_shares, self._matrix(X))
 
     def sample_predictions(self, X: Any, random_state: Any = None) -> Array:
@@ -283,6 +311,18 @@ class GibbsClassifier(SeparatorModel):
                 (block @ self.posterior_weights_).sum() for _, block in loss_blocks(losses)
             )
         return min(float(errors + len(y) - len(rows)) / len(y), 1.0)
+
+    def _certificate_terms(self) -> Terms:
+        check_is_fitted(self)
+        names = getattr(self, "feature_names_in_", None)
+        return Terms(
+            author=GibbsClassifier,
+            predicting_methods=("predict", "sample_predictions"),
+            inner_parameter="transformer",
+            inner=self.transformer_,
+            undoes_scalers=self.transformer_ is None and self._centres is not None,
+            unscaled_columns=name_columns(self._unscaled_columns, names),
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from sklearn.utils.validation import check_is_fitted
 
+from .._common.plotting import axes_or_new
 from .._common.typing import Array
 
 _NOT_BOUNDS = ("gamma", "empirical_risk", "complexity")
@@ -62,8 +63,7 @@ class BoundPathDisplay:
         keys = available if bounds is None else [bounds] if isinstance(bounds, str) else bounds
         if not set(keys) <= set(available):
             raise ValueError(f"bounds must be among {available}; got {bounds!r}.")
-        if ax is None:
-            ax = _pyplot().subplots(layout="constrained")[1]
+        ax = axes_or_new(ax)
 
         gammas = self.path["gamma"]
         marker = "." if len(gammas) < 10 else None
@@ -86,13 +86,3 @@ class BoundPathDisplay:
         ax.legend(fontsize="small", ncols=2 if len(keys) > 3 else 1)
         self.ax_, self.figure_ = ax, ax.figure
         return self
-
-
-def _pyplot() -> Any:
-    try:
-        from matplotlib import pyplot
-    except ImportError as error:
-        raise ImportError(
-            "BoundPathDisplay needs matplotlib. Install it, or this package's extra 'plot'."
-        ) from error
-    return pyplot

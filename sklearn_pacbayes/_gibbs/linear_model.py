@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._common.storage import VersionedPickleMixin
 from .._common.tasks import single_blas_thread
+from .._common.terms import Terms
 from .._common.typing import Array, Matrix
 from . import vote
 from .inputs import apply_transformer, validated
@@ -67,7 +68,14 @@ class CertifiedSeparator(SeparatorModel):
     def _from_model(cls, model: SeparatorModel, index: int) -> "CertifiedSeparator":
         separator = cls()
         separator._store(model._separators().take(index))
-        shared = "classes_", "transformer_", "_n_prior_rows", "n_features_in_", "feature_names_in_"
+        shared = (
+            "classes_",
+            "transformer_",
+            "_n_prior_rows",
+            "n_features_in_",
+            "feature_names_in_",
+            "_time_units",
+        )
         separator.__dict__.update(
             {name: vars(model)[name] for name in shared if name in vars(model)}
         )
@@ -80,6 +88,13 @@ class CertifiedSeparator(SeparatorModel):
     @property
     def intercept_(self) -> Array:
         return np.atleast_1d(self._separators().folded()[1][0])
+
+    def _certificate_terms(self) -> Terms:
+        return Terms(
+            author=CertifiedSeparator,
+            refusal="A best_separator_ is covered by the certificate of the classifier that it "
+            "came from. Read separator_risk_bound there, or fit with predictor='separator'.",
+        )
 
     def fit(self, X: Any, y: Any) -> NoReturn:
         """Refuse: the certificate covers these very weights."""

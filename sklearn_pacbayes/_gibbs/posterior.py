@@ -42,6 +42,13 @@ class Posterior:
     def evidence(self) -> BoltzmannEvidence:
         return cast(BoltzmannEvidence, self.certificate.evidence)
 
+    def evidence_of(self, predictor: str, data: CertifyingRows, votes: Array) -> BoltzmannEvidence:
+        """Add what `predict` returns, and how the vote did on the certifying rows."""
+        errors = np.bincount(data.labels[votes != data.labels], minlength=len(data.classes))
+        classes = zip(self.evidence.classes, errors.tolist(), strict=True)
+        counted = tuple(replace(group, n_vote_errors=count) for group, count in classes)
+        return replace(self.evidence, predictor=predictor, classes=counted)
+
 
 def fit_particles(
     settings: Settings,

@@ -4,25 +4,11 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from .._boltzmann.grid import check_grid_parameters, resolve_criterion
-from .._common.labels import are_class_weights
-from .._common.parameters import (
-    check_delta,
-    check_option,
-    check_positive_integer,
-    check_run_options,
-    is_count_or_share,
-    is_integer,
-    is_number,
-    is_option,
-    require,
-)
+from .._boltzmann.grid import CRITERION, resolve_criterion
+from .._common.parameters import check_parameters, is_option, require
 from .sampler.pilot import LEAST_PILOT_SIZE
 
 MAX_CLASSES = 1_000
-MAX_SEPARATORS = 1_000_000
 MAX_STORED_WEIGHTS = 300_000_000
 
 _AUTO_SEPARATORS = {"smc": 256, "pool": 2000}
@@ -34,6 +20,7 @@ _NEGLIGIBLE_WORK = 8_000_000
 class Settings:
     """The parameters under their own names; `criterion` is resolved."""
 
+    predictor: str
     criterion: str
     gamma: Any
     grid_exponent: float
@@ -91,7 +78,7 @@ class Settings:
 
 def read_settings(estimator: Any) -> Settings:
     given = {name: getattr(estimator, name) for name in Settings.__dataclass_fields__}
-    _check_each(Settings(**given))
+    check_parameters({"criterion": CRITERION}, **given)
     if is_option(given["criterion"], "auto") and given["prior"] == "informed":
         given["criterion"] = "kl"  # an informed prior flattens Theorem 5
     same_loss = Settings(**given).same_loss
@@ -103,45 +90,3 @@ def read_settings(estimator: Any) -> Settings:
         require(2 <= n_islands <= most, "n_islands", n_islands, rule)
     given["n_islands"] = int(given["n_islands"])
     return Settings(**given)
-
-
-def _check_each(given: Settings) -> None:
-    check_grid_parameters(given.gamma, given.grid_exponent)
-    check_delta(given.delta)
-    check_run_options(given.n_jobs, given.verbose)
-    check_option("posterior_loss", given.posterior_loss, ("zero_one", "soft"))
-    check_option("sampler", given.sampler, _AUTO_SEPARATORS)
-    check_option("prior", given.prior, ("isotropic", "informed"))
-    check_positive_integer("n_islands", given.n_islands)
-    rules = {
-        "n_separators": (
-            lambda x: is_option(x, "auto") or (is_integer(x) and 1 <= x <= MAX_SEPARATORS),
-            f"'auto' or a positive integer up to the limit of {MAX_SEPARATORS:,}",
-        ),
-        "prior_size": (
-            lambda x: is_option(x, "auto") or is_count_or_share(x),
-            "'auto', a number of rows, or a share in [0, 1)",
-        ),
-        "standardize": (
-            lambda x: is_option(x, "auto") or isinstance(x, bool | np.bool_),
-            "'auto', True or False",
-        ),
-        "intercept_scaling": (
-            lambda x: is_option(x, "auto") or (is_number(x) and x >= 0),
-            "'auto' or a number, zero or more",
-        ),
-        "class_weight": (
-            lambda x: x is None or is_option(x, "balanced") or are_class_weights(x),
-            "None, 'balanced', or a dict from labels to finite weights, zero or more",
-        ),
-        "transformer": (
-            lambda x: x is None or _is_transformer(x),
-            "None or a scikit-learn transformer: an instance with fit and transform",
-        ),
-    }
-    for name, (is_valid, rule) in rules.items():
-        require(is_valid(getattr(given, name)), name, getattr(given, name), rule)
-
-
-def _is_transformer(value: object) -> bool:
-    return not isinstance(value, type) and hasattr(value, "fit") and hasattr(value, "transform")

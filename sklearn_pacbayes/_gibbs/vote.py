@@ -81,13 +81,3 @@ def sampled_choices(
             for span, scores in scored_blocks(separators, X)
         ]
     )
-
-
-def sole_winner(separators: Separators, weights: Array, X: Matrix) -> int | None:
-    """Return the class that wins on every row, if there is one."""
-    seen: set[int] = set()
-    for _, scores in scored_blocks(separators, X):
-        seen.update(_count(scores, weights).argmax(axis=1).tolist())
-        if len(seen) > 1:
-            return None
-    return seen.pop()

@@ -1,6 +1,6 @@
 """Certificates of models inside pipelines and searches."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from sklearn.frozen import FrozenEstimator
@@ -14,7 +14,6 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._certificate import Certificate
-from .._common.parameters import check_option
 from .._gibbs.assumptions import name_columns
 from .._gibbs.classifier import GibbsClassifier
 from .._gibbs.inputs import holds_frozen_step
@@ -169,41 +168,3 @@ def _undoes_scalers(model: Any) -> bool:
     # This reads what the fit did; the parameters may have been changed since.
     is_linear = isinstance(model, GibbsClassifier) and model.transformer_ is None
     return is_linear and model._centres is not None
-
-
-@dataclass(frozen=True)
-class _CertificateScorer:
-    target: str
-    trust_upstream: bool
-
-    def __call__(self, estimator: Any, X: Any = None, y: Any = None) -> float:
-        certificate = get_certificate(estimator, trust_upstream=self.trust_upstream)
-        bound = getattr(certificate, f"{self.target}_risk_bound")
-        if bound is None:
-            raise ValueError(
-                f"This model has no guarantee for target={self.target!r}. Use target='gibbs'."
-            )
-        return -float(bound)
-
-
-def make_certificate_scorer(target: str = "vote", *, trust_upstream: bool = False) -> Any:
-    """Return a scorer whose score is the negated guarantee, for searches and `cross_validate`.
-
-    The scorer ignores the test fold. A score only ranks candidates: the winner's guarantee is
-    ``get_certificate(search)``. Do not search over `delta`: bounds at different confidence levels
-    are not comparable. The scorer raises where `get_certificate` does, which scikit-learn turns
-    into a NaN score and a warning unless ``error_score="raise"``.
-
-    Parameters
-    ----------
-    target : {"vote", "gibbs", "separator"}, default="vote"
-        The guarantee for ``predict``, ``sample_predictions`` or ``best_separator_``.
-    trust_upstream : bool, default=False
-        As in `get_certificate`.
-
-    Returns
-    -------
-    scorer : callable
-    """
-    check_option("target", target, ("vote", "gibbs", "separator"))
-    return _CertificateScorer(target, trust_upstream)

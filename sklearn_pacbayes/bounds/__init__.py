@@ -6,6 +6,7 @@ every numerical inversion errs on the safe side. Each bound holds at ``1 - delta
 quoting the least of several needs ``delta`` split among them.
 """
 
+from ._betting import betting
 from ._catoni import catoni, catoni_vote
 from ._divergence import binary_kl, kl_lower_inverse, kl_upper_inverse, log_xi, xi
 from ._gibbs import hoeffding, hoeffding_excess_risk, kl
@@ -15,6 +16,7 @@ from ._structured import margin
 from ._vote import c_bound, second_order, twice_gibbs
 
 __all__ = [
+    "betting",
     "binary_kl",
     "c_bound",
     "catoni",

@@ -2,12 +2,14 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betaincc
+from scipy.special import betaincc, betainccinv
 
 from .._common.typing import Array
 from ._arguments import as_count, as_delta, as_share
 from ._divergence import sloped_upper_inverse
 from ._inversion import upper_limit
+
+_SAFETY = 1e-13
 
 
 def clopper_pearson(*, n_errors: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array:
@@ -18,10 +20,15 @@ def clopper_pearson(*, n_errors: ArrayLike, n: ArrayLike, delta: ArrayLike) -> A
     if np.any(errors > rows):
         raise ValueError("n_errors cannot exceed n, the number of rows.")
 
-    def is_ruled_out(risk: Array) -> Array:
-        return (errors < rows) & (betaincc(errors + 1, rows - errors, risk) < level)
-
-    return upper_limit(is_ruled_out, np.zeros(errors.shape))
+    shape = np.asarray(errors + 1), np.asarray(np.maximum(rows - errors, 1))
+    root = np.nan_to_num(betainccinv(*shape, level), nan=0.0)
+    bound = np.where(errors < rows, np.minimum(root * (1 + _SAFETY), 1.0), 1.0)
+    # The inverse promises no side, and at an extreme level it can be far out.
+    is_low = (bound < 1) & ~(betaincc(*shape, bound) < level)
+    if is_low.any():
+        a, b, tail = shape[0][is_low], shape[1][is_low], level[is_low]
+        bound[is_low] = upper_limit(lambda risk: betaincc(a, b, risk) < tail, bound[is_low])
+    return bound[()]
 
 
 def chernoff(*, empirical_risk: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array:

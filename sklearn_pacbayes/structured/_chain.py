@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._common.parameters import check_option, check_positive_integer, require
+from .._common.parameters import check_parameters, one_of, require
 from .._common.typing import Array
 from ._chain_batch import ChainCorpus, after
 from ._decoder import Decoder
@@ -96,7 +96,7 @@ class ChainDecoder(Decoder):
         return float(any(wrong)) if self._is_exact_match() else sum(wrong) / len(wrong)
 
     def _is_exact_match(self) -> bool:
-        check_option("loss", self.loss, ("hamming", "exact_match"))
+        check_parameters({"loss": one_of("hamming", "exact_match")}, loss=self.loss)
         return self.loss == "exact_match"
 
     def _tag_list(self) -> list[Hashable]:
@@ -126,7 +126,7 @@ class ChainDecoder(Decoder):
         )
 
     def _corpus(self, X: list[Any], y: list[Any] | None) -> ChainCorpus:
-        check_positive_integer("max_length", self.max_length)
+        check_parameters(max_length=self.max_length)
         tags = self._tag_list()
         corpus = ChainCorpus(X, tags, self._is_exact_match(), self.max_length)
         numbers = {tag: number for number, tag in enumerate(tags)}

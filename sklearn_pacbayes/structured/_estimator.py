@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._common.parameters import prediction_rng, seed_sequence
 from .._common.storage import VersionedPickleMixin
 from .._common.tasks import single_blas_thread
+from .._common.terms import RowLoss, Terms
 from .._common.typing import Array
 from ._chain import ChainDecoder
 from ._decoder import Decoder
@@ -121,7 +122,7 @@ class StructuredGibbsClassifier(VersionedPickleMixin, BaseEstimator):
         -------
         self
         """
-        settings = checked_settings(**self.get_params(deep=False))
+        settings = checked_settings(self)
         decoder = checked_decoder(self.decoder)
         X, y = as_examples(X, y)
         split_seed, fit_seed = seed_sequence(self.random_state).spawn(2)
@@ -208,6 +209,14 @@ class StructuredGibbsClassifier(VersionedPickleMixin, BaseEstimator):
             outputs = batch.as_predictions(batch.decode(scores))
             predictions.update(zip(batch.indices.tolist(), outputs, strict=True))
         return [predictions[index] for index in range(len(X))]
+
+    def _certificate_terms(self) -> Terms:
+        check_is_fitted(self)
+        return Terms(
+            author=StructuredGibbsClassifier,
+            predicting_methods=("predict", "sample_predictions"),
+            loss=RowLoss("distortion", self._distortions),
+        )
 
     def __sklearn_tags__(self) -> Any:
         # Not tagged as a classifier: cross-validation would then try to stratify on sequences.

@@ -4,17 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._common.parameters import (
-    check_delta,
-    check_option,
-    check_positive_integer,
-    check_run_options,
-    is_count_or_share,
-    is_integer,
-    is_number,
-    is_option,
-    require,
-)
+from .._common.parameters import COUNT_OR_SHARE, check_parameters, one_of
 from .._common.splitting import count_of, split_units
 from .._common.typing import Array
 from ._chain import ChainDecoder
@@ -22,33 +12,17 @@ from ._decoder import Decoder
 from ._encoding import is_built_in, lacks_tags
 from ._posterior import Settings
 
+_OWN_RULES = {"criterion": one_of("kl", "hoeffding", "margin"), "prior_size": COUNT_OR_SHARE}
 
-def checked_settings(
-    *,
-    C: Any,
-    criterion: Any,
-    delta: Any,
-    n_epochs: Any,
-    n_draws: Any,
-    n_jobs: Any,
-    verbose: Any,
-    prior_size: Any,
-    **others: Any,
-) -> Settings:
-    require(is_number(C) and 1e-100 < C < 1e100, "C", C, "a positive number")
-    check_option("criterion", criterion, ("kl", "hoeffding", "margin"))
-    check_delta(delta)
-    valid_epochs = is_option(n_epochs, "auto") or (is_integer(n_epochs) and n_epochs > 0)
-    require(valid_epochs, "n_epochs", n_epochs, "'auto' or a positive integer")
-    check_positive_integer("n_draws", n_draws)
-    check_run_options(n_jobs, verbose)
-    valid_size = is_count_or_share(prior_size)
-    require(valid_size, "prior_size", prior_size, "a share from 0 to below 1, or a count")
-    if criterion == "margin" and prior_size:
+
+def checked_settings(estimator: Any) -> Settings:
+    given = Settings(*(getattr(estimator, name) for name in Settings._fields))
+    check_parameters(_OWN_RULES, prior_size=estimator.prior_size, **given._asdict())
+    if given.criterion == "margin" and estimator.prior_size:
         raise ValueError(
             "criterion='margin' needs prior_size=0: the prior of Theorem 4.2 is always N(0, I)."
         )
-    return Settings(float(C), criterion, float(delta), n_epochs, int(n_draws), n_jobs, verbose)
+    return given._replace(C=float(given.C), delta=float(given.delta), n_draws=int(given.n_draws))
 
 
 def split_off_prior(n: int, prior_size: Any, seed: np.random.SeedSequence) -> tuple[Array, Array]:

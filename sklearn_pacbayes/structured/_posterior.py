@@ -117,6 +117,7 @@ def fit_posterior(
         n_certifying_samples=certifying.size,
         delta=settings.delta,
         n_candidates=len(prior_scales),
+        choices=((len(prior_scales), "prior scales"),) * (len(prior_scales) > 1),
         assumptions=assumptions,
         evidence=GaussianEvidence(
             n_draws=settings.n_draws,

@@ -8,6 +8,7 @@ which the certificate divides δ. The draws made here only guide the choice.
 import numpy as np
 
 from .. import bounds
+from .._certificate.inequalities import DIVERGENCE
 from .._common.typing import Array
 from ._margin import count_features, margin_inputs
 from ._training import Examples, typical_noise
@@ -56,7 +57,7 @@ class _Pilot:
         return totals.reshape(-1, self.n_draws).mean(axis=1) / self.examples.size
 
     def bound(self, key: str, scales: Array, risks: Array | float) -> Array:
-        return getattr(bounds, key)(
+        return DIVERGENCE[key].formula(
             empirical_risk=np.minimum(risks, 1),
             complexity=scales[:, 1] ** 2 * np.sum(self.move**2) / 2,
             n=self.examples.size,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._common.parameters import check_positive_integer, is_integer
+from .._common.parameters import check_parameters, is_integer
 from .._common.typing import Array
 from ._decoder import Decoder
 from ._eisner import best_trees
@@ -100,7 +100,7 @@ class TreeDecoder(Decoder):
         return sum(a != b for a, b in pairs) / len(predicted)
 
     def _corpus(self, X: list[Any], y: list[Any] | None) -> TreeCorpus:
-        check_positive_integer("max_length", self.max_length)
+        check_parameters(max_length=self.max_length)
         corpus = TreeCorpus(X, self.max_length)
         for index, output in enumerate(y or ()):
             with naming_example(index):

@@ -43,7 +43,7 @@ def test_theorem_5_is_proven_for_particles_only_where_kl_vouches_for_it(fitted):
         assert rows["oneto"].proven == (rows["oneto"].value >= rows["kl"].value)
         verdicts.add(rows["oneto"].proven)
     assert verdicts == {True, False}
-    assert re.search(r"oneto .* estimate", str(certificate.with_delta(0.5)))
+    assert re.search(r"oneto .* estimate", certificate.with_delta(0.5).details())
 
 
 def test_records_and_dict(fitted):

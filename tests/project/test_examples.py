@@ -60,7 +60,7 @@ def test_quick_start(run):
     assert len(table) == 6
     assert all(error < guarantee < 0.36 for error, guarantee in table.values())
     assert table["informed predict"][1] < table["isotropic predict"][1]
-    [headline] = numbers_after("predict (the majority vote) is wrong on at most", output)
+    headline, _ = numbers_after("predict (the majority vote) is wrong on at most", output)
     assert headline / 100 == pytest.approx(table["isotropic predict"][1], abs=0.0011)
 
 
@@ -91,8 +91,7 @@ def test_audit_statement(run):
     [certified_false_alarms] = numbers_after("  at most", output)
     assert 70 < certified_recall <= numbers_after("Faulty pumps flagged", output)[0]
     assert numbers_after("Sound pumps flagged", output)[0] <= certified_false_alarms < 15
-    certified_misses = numbers_after("\n  faulty ", output)[0]
-    assert certified_recall + certified_misses == pytest.approx(100)
+    assert numbers_after("\n  faulty ", output)[0] == certified_recall
     assert "independent draws" in output
 
 

@@ -8,7 +8,6 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pytest
-from scipy.special import rel_entr
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
@@ -134,15 +133,14 @@ def test_clone_and_search(model):
     assert holdout_bound(search, X, y) == holdout_bound(model, X, y)
 
 
-def test_the_holdout_bound_is_chernoffs_on_the_mean_distortion(model):
+def test_the_holdout_bound_is_the_betting_bound_on_the_distortions(model):
     inputs, outputs = noisy_chains(300, seed=1)
     pairs = zip(model.predict(inputs), outputs, strict=True)
-    risk = np.mean([np.mean(np.array(predicted) != tags) for predicted, tags in pairs])
+    losses = np.array([np.mean(np.array(predicted) != tags) for predicted, tags in pairs])
     bound = holdout_bound(model, inputs, outputs, delta=0.01).risk_bound
-    assert bound > risk
-    assert 300 * (rel_entr(risk, bound) + rel_entr(1 - risk, 1 - bound)) == pytest.approx(
-        np.log(100)
-    )
+    stakes = np.arange(1, 11)[:, None] / 10
+    wealth = np.prod(1 - stakes + stakes * (1 - losses) / (1 - bound), axis=1).mean()
+    assert wealth == pytest.approx(100)
 
 
 def test_a_subclass_is_certified_for_its_own_distortion():

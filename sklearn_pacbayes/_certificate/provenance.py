@@ -1,0 +1,109 @@
+"""What a certificate was issued for: the estimator, the libraries and the data."""
+
+import platform
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from numbers import Number
+from typing import Any, Self
+
+import numpy as np
+import scipy
+import sklearn
+
+from .._version import __version__
+from .records import ReadOnlyDict
+
+# These change how a fit runs, and never its result.
+_RUN_OPTIONS = ("n_jobs", "verbose", "memory", "pre_dispatch")
+# A longer list may be data, which a certificate must not hold.
+_MOST_ITEMS = 20
+_DEEPEST = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Provenance:
+    """What a certificate was issued for. It holds no rows, no time and no name of a machine.
+
+    Attributes
+    ----------
+    estimator : str
+        The name of the estimator's class.
+    parameters : mapping of str to str
+        Its parameters as text, less those such as ``n_jobs`` that never change a result.
+    versions : mapping of str to str
+        Of Python and the libraries.
+    data_digest : str or None
+        Of the rows and labels as they reached the estimator.
+    """
+
+    estimator: str
+    parameters: Mapping[str, str]
+    versions: Mapping[str, str]
+    data_digest: str | None
+
+    def __post_init__(self) -> None:
+        for name in "parameters", "versions":
+            object.__setattr__(self, name, ReadOnlyDict(getattr(self, name)))
+
+    @classmethod
+    def of(cls, estimator: Any, data_digest: str | None) -> Self:
+        """Record an estimator as it is now."""
+        versions = {
+            "python": platform.python_version(),
+            "sklearn-pacbayes": __version__,
+            "scikit-learn": sklearn.__version__,
+            "numpy": np.__version__,
+            "scipy": scipy.__version__,
+        }
+        return cls(
+            estimator=type(estimator).__name__,
+            parameters=describe_parameters(estimator),
+            versions=versions,
+            data_digest=data_digest,
+        )
+
+
+def describe_parameters(estimator: Any, depth: int = 0) -> dict[str, str]:
+    given = estimator.get_params(deep=False) if hasattr(estimator, "get_params") else {}
+    return {k: describe(v, depth + 1) for k, v in given.items() if k not in _RUN_OPTIONS}
+
+
+def describe(value: Any, depth: int = 0) -> str:
+    """Write a setting as text that is the same in every process, without addresses or data."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or isinstance(value, str | Number | slice | range):
+        return repr(value)
+    kind, inner = type(value).__name__, partial(describe, depth=depth + 1)
+    if isinstance(value, type) or hasattr(value, "__name__"):
+        return str(getattr(value, "__qualname__", value.__name__))
+    if depth > _DEEPEST:
+        return kind
+    if hasattr(value, "get_params"):
+        return _call(kind, describe_parameters(value, depth))
+    if isinstance(value, partial):
+        return _call(
+            f"partial of {inner(value.func)}", {k: inner(v) for k, v in value.keywords.items()}
+        )
+    if hasattr(value, "shape"):
+        return f"{kind} of shape {tuple(value.shape)}"
+    if isinstance(value, list | tuple | set | frozenset | Mapping):
+        return _collection(value, inner) if len(value) <= _MOST_ITEMS else f"{kind} of {len(value)}"
+    # Splitters and column selectors have settings, but no get_params.
+    settings = getattr(value, "__dict__", {}).items()
+    plain = {k: repr(v) for k, v in settings if isinstance(v, str | Number) and k[0] != "_"}
+    return _call(kind, plain)
+
+
+def _call(name: str, arguments: Mapping[str, str]) -> str:
+    return f"{name}({', '.join(f'{key}={text}' for key, text in arguments.items())})"
+
+
+def _collection(items: Any, inner: partial[str]) -> str:
+    if isinstance(items, Mapping):
+        return "{" + ", ".join(f"{inner(k)}: {inner(v)}" for k, v in items.items()) + "}"
+    if isinstance(items, set | frozenset):
+        return "{" + ", ".join(sorted(map(inner, items))) + "}"
+    text = ", ".join(map(inner, items))
+    return f"[{text}]" if isinstance(items, list) else f"({text})"

@@ -1,0 +1,92 @@
+"""The rows of a certificate."""
+
+from dataclasses import dataclass
+from typing import Any, NoReturn, TypeVar
+
+Label = str | int | float | bool
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Guarantee:
+    """One proven limit on one metric of one way of predicting.
+
+    Attributes
+    ----------
+    predictor : str
+        What it is about: ``"predict"``, ``"sample_predictions"``, ``"best_separator_"``, or
+        ``"vote"`` for a vote that is not what ``predict`` returns.
+    metric : str
+        ``"error"``, ``"balanced_accuracy"``, ``"recall"``, ``"precision"``, ``"f1"``,
+        ``"answered_error"`` or ``"answered_share"``. With a loss other than wrong labels,
+        ``"error"`` is its mean. The floor on the Gibbs risk is ``"error_or_tie"``.
+    label : label or None
+        The class, for a metric by class.
+    side : {"upper", "lower"}
+        Whether the metric is at most, or at least, `value`.
+    value : float
+    observed : float or None
+        The metric on the certifying units; None if there were none, or it was not recorded.
+    n_units : int
+        How many rows, groups or examples `observed` was counted on.
+    family : str
+        Guarantees of one family hold together with the certificate's confidence. Those of
+        different families hold one at a time.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn_pacbayes import GibbsClassifier
+    >>> model = GibbsClassifier(random_state=0).fit(*load_iris(return_X_y=True))
+    >>> recall = model.certificate_.guarantee("recall", 0)
+    >>> recall.side, recall.value < recall.observed
+    ('lower', True)
+    """
+
+    predictor: str
+    metric: str
+    label: Label | None = None
+    side: str
+    value: float
+    observed: float | None
+    n_units: int
+    family: str
+
+    def __float__(self) -> float:
+        return self.value
+
+
+@dataclass(frozen=True)
+class Bound:
+    """One inequality, evaluated: a row of the table for specialists.
+
+    Attributes
+    ----------
+    value : float
+        The bound on the risk; 1 if it says nothing.
+    target : {"vote", "gibbs", "separator", "predict"}
+        What it bounds: the vote, ``sample_predictions``, ``best_separator_``, or the ``predict``
+        of a model that was certified on held-out rows.
+    proven : bool
+        False if the value is only an estimate of a bound.
+    source : str
+        The paper and theorem.
+    """
+
+    value: float
+    target: str
+    proven: bool
+    source: str
+
+
+class ReadOnlyDict(dict[Key, Value]):
+    """A dict that refuses changes. Unlike a mapping proxy, it can be pickled and dumped as JSON."""
+
+    def _refuse(self, *arguments: Any, **options: Any) -> NoReturn:
+        raise TypeError("A certificate cannot be changed. Copy this mapping with dict().")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
