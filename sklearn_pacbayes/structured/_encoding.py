@@ -8,12 +8,11 @@ from typing import Any, TypeGuard
 import numpy as np
 
 from .._common.typing import Array
-from ._batch import Batch, Corpus
-from ._chain import ChainDecoder, as_tags
-from ._decoder import Decoder
-from ._input import naming_example
-from ._own_batch import OwnCorpus
-from ._tree import TreeDecoder
+from .decoders import Decoder, TreeDecoder
+from .decoders._batch import Batch, Corpus
+from .decoders._chain.decoder import ChainDecoder, as_tags
+from .decoders._input import naming_example
+from .decoders._own import OwnCorpus
 
 
 def checked_decoder(decoder: Any) -> Decoder:

@@ -11,8 +11,6 @@ from .._common.storage import VersionedPickleMixin
 from .._common.tasks import single_blas_thread
 from .._common.terms import RowLoss, Terms
 from .._common.typing import Array
-from ._chain import ChainDecoder
-from ._decoder import Decoder
 from ._encoding import (
     batch_weights,
     check_some_tag_occurs,
@@ -22,10 +20,11 @@ from ._encoding import (
     named_weights,
     tags_of,
 )
-from ._input import as_examples, as_inputs, naming_example
 from ._options import assumptions, checked_settings, split_off_prior
-from ._own_batch import checked_distortion
 from ._posterior import fit_posterior
+from .decoders import ChainDecoder, Decoder
+from .decoders._input import as_examples, as_inputs, naming_example
+from .decoders._own import checked_distortion
 
 
 class StructuredGibbsClassifier(VersionedPickleMixin, BaseEstimator):

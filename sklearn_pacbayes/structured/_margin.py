@@ -13,8 +13,8 @@ from scipy.special import lambertw
 
 from .. import bounds
 from .._common.typing import Array
-from ._batch import Batch
 from ._training import Examples
+from .decoders._batch import Batch
 
 # Small values are tight where an example misses its margin; the last finds those that meet it.
 _MULTIPLIERS = (1 / 64, 1 / 8, 1, 1024)

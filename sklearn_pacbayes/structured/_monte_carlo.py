@@ -6,8 +6,8 @@ import numpy as np
 
 from .._common.tasks import progress_bar, run_tasks
 from .._common.typing import Array
-from ._batch import Batch
 from ._training import Examples
+from .decoders._batch import Batch
 
 
 def _total_distortion(

@@ -7,10 +7,9 @@ import numpy as np
 from .._common.parameters import COUNT_OR_SHARE, check_parameters, one_of
 from .._common.splitting import count_of, split_units
 from .._common.typing import Array
-from ._chain import ChainDecoder
-from ._decoder import Decoder
 from ._encoding import is_built_in, lacks_tags
 from ._posterior import Settings
+from .decoders import ChainDecoder, Decoder
 
 _OWN_RULES = {"criterion": one_of("kl", "hoeffding", "margin"), "prior_size": COUNT_OR_SHARE}
 

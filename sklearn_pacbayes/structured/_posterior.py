@@ -8,11 +8,11 @@ import numpy as np
 from .._certificate import Certificate, GaussianEvidence
 from .._common.tasks import progress_bar
 from .._common.typing import Array
-from ._batch import Corpus
 from ._margin import count_features, margin_inputs
 from ._monte_carlo import sampled_risk
 from ._scales import PRIOR_SCALES, choose_scales
 from ._training import Examples, count_epochs, large_margin_move, typical_noise
+from .decoders._batch import Corpus
 
 # The prior's mean is scaled up for free until the noise is drowned. The posterior pays for its
 # scale, so it trains under noise, to withstand more of it at a given norm.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._common.typing import Array
-from ._batch import Batch
+from .decoders._batch import Batch
 
 _LEAST_EPOCHS, _MOST_EPOCHS = 20, 200
 _WANTED_STEPS = 600

@@ -16,9 +16,9 @@ from structured_cases import (
 
 from sklearn_pacbayes.structured import ChainDecoder, StructuredGibbsClassifier, TreeDecoder
 from sklearn_pacbayes.structured._encoding import batch_weights, encode
-from sklearn_pacbayes.structured._features import flatten
 from sklearn_pacbayes.structured._margin import margin_losses
-from sklearn_pacbayes.structured._own_batch import OwnCorpus
+from sklearn_pacbayes.structured.decoders._features import flatten
+from sklearn_pacbayes.structured.decoders._own import OwnCorpus
 
 TAGS = ["A", "B", "C"]
 each_decoder = pytest.mark.parametrize(

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from .._common.parameters import check_parameters, one_of, require
-from .._common.typing import Array
-from ._chain_batch import ChainCorpus, after
-from ._decoder import Decoder
-from ._features import flatten, summed
-from ._input import as_list, as_token_labels, as_tokens, naming_example
-from ._viterbi import best_paths, best_paths_rewarding_any_error
+from ...._common.parameters import check_parameters, one_of, require
+from ...._common.typing import Array
+from .._features import flatten, summed
+from .._input import as_list, as_token_labels, as_tokens, naming_example
+from .._protocol import Decoder
+from .batch import ChainCorpus, after
+from .viterbi import best_paths, best_paths_rewarding_any_error
 
 
 def as_tags(y: Any, n_tokens: int | None = None) -> list[Hashable]:

@@ -6,7 +6,7 @@ The last axis of every array runs over the sequences, so that NumPy's inner loop
 
 import numpy as np
 
-from .._common.typing import Array
+from ...._common.typing import Array
 
 
 def _best_prefixes(emissions: Array, transitions: Array) -> Array:

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from .._common.typing import Array
-from ._batch import Corpus
-from ._features import FeatureRows
-from ._input import as_tokens, naming_example
-from ._token_batch import TokenBatch, padded
-from ._viterbi import best_paths, best_paths_rewarding_any_error
+from ...._common.typing import Array
+from .._batch import Corpus
+from .._features import FeatureRows
+from .._input import as_tokens, naming_example
+from .._token_batch import TokenBatch, padded
+from .viterbi import best_paths, best_paths_rewarding_any_error
 
 
 def after(tag: Hashable) -> Hashable:

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from .._common.parameters import check_parameters, is_integer
-from .._common.typing import Array
-from ._decoder import Decoder
-from ._eisner import best_trees
-from ._features import flatten, summed
-from ._input import as_token_labels, as_tokens, naming_example
-from ._tree_batch import ANY, ROOT, SHAPES, TreeCorpus, arc_shapes
+from ...._common.parameters import check_parameters, is_integer
+from ...._common.typing import Array
+from .._features import flatten, summed
+from .._input import as_token_labels, as_tokens, naming_example
+from .._protocol import Decoder
+from .batch import ANY, ROOT, SHAPES, TreeCorpus, arc_shapes
+from .eisner import best_trees
 
 
 def _as_heads(y: Any, n_tokens: int | None = None) -> list[int]:

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from .._common.typing import Array, Matrix
-from ._batch import Corpus
-from ._eisner import best_trees
-from ._features import FeatureRows
-from ._input import as_tokens, naming_example
-from ._token_batch import TokenBatch, padded
+from ...._common.typing import Array, Matrix
+from .._batch import Corpus
+from .._features import FeatureRows
+from .._input import as_tokens, naming_example
+from .._token_batch import TokenBatch, padded
+from .eisner import best_trees
 
 # Every token has ANY, so that pairs with it describe one end of an arc, or neither.
 ANY: list[tuple[Hashable, float]] = [("<any>", 1.0)]

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from .._common.parameters import is_integer
-from .._common.typing import Array
+from ..._common.parameters import is_integer
+from ..._common.typing import Array
 from ._batch import Batch, Corpus
-from ._decoder import Decoder
 from ._features import FeatureRows
 from ._input import as_list, naming_example
+from ._protocol import Decoder
 
 
 def checked_distortion(decoder: Decoder, y: Any, y_pred: Any) -> float:
