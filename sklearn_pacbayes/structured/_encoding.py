@@ -1,18 +1,19 @@
-"""From a decoder and the user's examples to batches, and between arrays and named weights."""
+"""From a decoder and the user's examples to batches."""
 
-import warnings
-from collections.abc import Hashable, Mapping
 from copy import deepcopy
-from typing import Any, TypeGuard
+from typing import Any
 
 import numpy as np
 
+from .._common.alerts import warn
 from .._common.typing import Array
-from .decoders import Decoder, TreeDecoder
-from .decoders._batch import Batch, Corpus
-from .decoders._chain.decoder import ChainDecoder, as_tags
-from .decoders._input import naming_example
+from ._training import Examples
+from .decoders import ChainDecoder, Decoder, TreeDecoder
+from .decoders._batch import Corpus
 from .decoders._own import OwnCorpus
+
+_BYTES_AN_ENTRY = 30
+_MANY_BYTES = 4e9
 
 
 def checked_decoder(decoder: Any) -> Decoder:
@@ -27,41 +28,6 @@ def checked_decoder(decoder: Any) -> Decoder:
     return deepcopy(decoder)
 
 
-def lacks_tags(decoder: Decoder) -> TypeGuard[ChainDecoder]:
-    return isinstance(decoder, ChainDecoder) and decoder.tags is None
-
-
-def tags_of(y: list[Any], source: Array) -> list[Hashable]:
-    """Return the tags of the examples at `source`, and warn of any that only the others have."""
-    by_example = []
-    for index, output in enumerate(y):
-        with naming_example(index):
-            by_example.append(as_tags(output))
-    tags = {tag for index in source for tag in by_example[index]}
-    if missing := sorted(set().union(*by_example) - tags, key=repr):
-        warnings.warn(
-            f"{len(missing)} of the tags, such as {missing[0]!r}, occur in no prior example, so "
-            "they will never be predicted; the certificate counts them as errors. To include "
-            "them, pass the tags that your annotation scheme defines, as "
-            "ChainDecoder(tags=...).",
-            stacklevel=3,
-        )
-    return sorted(tags, key=repr)
-
-
-def check_some_tag_occurs(decoder: ChainDecoder, y: list[Any]) -> None:
-    """Refuse true tags that are all unknown, which means that they are spelt another way."""
-    known = set(decoder._tag_list())
-    for index, output in enumerate(y):
-        with naming_example(index):
-            if known.intersection(as_tags(output)):
-                return
-    raise ValueError(
-        f"y holds tags such as {as_tags(y[0])[:3]}, and none of the decoder's, which are like "
-        f"{decoder._tag_list()[:3]}. Encode both alike."
-    )
-
-
 def is_built_in(decoder: Decoder) -> bool:
     # Not isinstance: the fast batches would ignore whatever a subclass overrides.
     return type(decoder) in (ChainDecoder, TreeDecoder)
@@ -71,16 +37,14 @@ def encode(decoder: Any, X: list[Any], y: list[Any] | None = None) -> Corpus:
     return decoder._corpus(X, y) if is_built_in(decoder) else OwnCorpus(decoder, X, y)
 
 
-def named_weights(corpus: Corpus, codes: Array, weights: Array) -> dict[Hashable, float]:
-    """Return the non-zero weights by name. A zero is the same as a feature never seen."""
-    rows, columns = np.nonzero(weights)
-    return dict(
-        zip(corpus.names(codes[rows], columns), weights[rows, columns].tolist(), strict=True)
-    )
-
-
-def batch_weights(corpus: Corpus, batch: Batch, weights: Mapping[Hashable, float]) -> Array:
-    """Look up the weights of a batch's features, as (feature, column)."""
-    rows, columns = np.indices((len(batch.codes), batch.n_columns)).reshape(2, -1)
-    found = [weights.get(name, 0.0) for name in corpus.names(batch.codes[rows], columns)]
-    return np.reshape(found, (len(batch.codes), batch.n_columns))
+def batched(corpus: Corpus, *index_sets: Array) -> tuple[Array, list[Examples]]:
+    """Return the code of each row of a matrix of weights, and each set of examples."""
+    if (n_bytes := _BYTES_AN_ENTRY * float(corpus.n_entries.sum())) > _MANY_BYTES:
+        warn(
+            f"The features of these examples will take roughly {n_bytes / 1e9:.0f} GB. To need "
+            "less, give each token fewer features or leave out the longest examples."
+        )
+    groups = [list(corpus.batches(indices)) for indices in index_sets]
+    codes = np.sort(np.concatenate([batch.codes for group in groups for batch in group]))
+    codes = codes[np.diff(codes, prepend=-1) > 0]
+    return codes, [Examples.located(group, codes) for group in groups]

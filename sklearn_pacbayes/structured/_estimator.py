@@ -6,33 +6,29 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from .._certificate import Certificate, Provenance
 from .._common.parameters import prediction_rng, seed_sequence
-from .._common.storage import VersionedPickleMixin
 from .._common.tasks import single_blas_thread
-from .._common.terms import RowLoss, Terms
-from .._common.typing import Array
-from ._encoding import (
-    batch_weights,
-    check_some_tag_occurs,
-    checked_decoder,
-    encode,
-    lacks_tags,
-    named_weights,
-    tags_of,
-)
+from .._common.terms import Terms
+from ._certifying import Seeds, recounted
+from ._distortions import distortions, mean_distortion, row_loss
+from ._encoding import checked_decoder, encode
+from ._fitted import FittedStateMixin
 from ._options import assumptions, checked_settings, split_off_prior
 from ._posterior import fit_posterior
+from ._tags import check_tags_can_be_learnt, lacks_tags, tags_of
+from ._weights import batch_weights, named_weights
 from .decoders import ChainDecoder, Decoder
-from .decoders._input import as_examples, as_inputs, naming_example
-from .decoders._own import checked_distortion
+from .decoders._input import as_examples, as_inputs
 
 
-class StructuredGibbsClassifier(VersionedPickleMixin, BaseEstimator):
+class StructuredGibbsClassifier(FittedStateMixin, BaseEstimator):
     """A linear decoder of tag sequences, trees or other structures, with a risk certificate.
 
     The weights have a Gaussian posterior of unit variance. Its mean is trained for a large
     margin, and scaled to minimise the bound. The certificate covers `sample_predictions`, which
-    draws weights from the posterior, and not `predict`, which uses their mean.
+    draws weights from the posterior, and not `predict`, which uses their mean. Wrap the estimator
+    in `CertifiedClassifier` to give `predict` a guarantee.
 
     Parameters
     ----------
@@ -66,11 +62,21 @@ class StructuredGibbsClassifier(VersionedPickleMixin, BaseEstimator):
     certificate_ : Certificate
         Its ``gibbs_risk_bound`` limits the mean distortion of `sample_predictions`.
     decoder_ : Decoder
-        A copy of the decoder, with its tag set filled in.
+        A copy of the decoder, with its tag set filled in. Changing it does not change the model.
     weights_, prior_weights_ : dict of feature name to float
-        The means of the posterior and the prior. Every other feature has the mean 0.
+        The means of the posterior and the prior. Every other feature has the mean 0. They are
+        read-only; ``dict(model.weights_)`` is a copy that can be changed.
     prior_indices_ : ndarray of int
         The training examples that the prior was learnt from.
+
+    See Also
+    --------
+    sklearn_pacbayes.CertifiedClassifier : A guarantee on `predict`, from the training examples.
+    sklearn_pacbayes.holdout_bound : A guarantee on `predict`, from fresh examples.
+
+    References
+    ----------
+    J. Honorio, "Hands-On Learning Theory", Lecture 4, section 2.
 
     Examples
     --------
@@ -80,6 +86,8 @@ class StructuredGibbsClassifier(VersionedPickleMixin, BaseEstimator):
     >>> tagger = StructuredGibbsClassifier(random_state=0).fit(X, y)
     >>> tagger.predict([[{"word": "the"}, {"word": "cats"}]])
     [['DET', 'NOUN']]
+    >>> tagger.certificate_.gibbs_risk_bound < 0.4
+    True
     """
 
     def __init__(
@@ -124,28 +132,39 @@ class StructuredGibbsClassifier(VersionedPickleMixin, BaseEstimator):
         settings = checked_settings(self)
         decoder = checked_decoder(self.decoder)
         X, y = as_examples(X, y)
-        split_seed, fit_seed = seed_sequence(self.random_state).spawn(2)
-        prior, certifying = split_off_prior(len(X), self.prior_size, split_seed)
+        entropy = seed_sequence(self.random_state).entropy
+        seeds = Seeds.from_entropy(entropy)
+        prior, certifying = split_off_prior(len(X), self.prior_size, seeds.split)
         stated = assumptions(decoder, has_prior_examples=len(prior) > 0)
         if lacks_tags(decoder):
             decoder.tags = tags_of(y, prior if len(prior) else certifying)
         elif isinstance(decoder, ChainDecoder):
-            check_some_tag_occurs(decoder, y)
+            check_tags_can_be_learnt(decoder, y)
         corpus = encode(decoder, X, y)
         with single_blas_thread:
-            posterior = fit_posterior(corpus, prior, certifying, settings, fit_seed, stated)
+            posterior = fit_posterior(corpus, prior, certifying, settings, seeds)
+        certificate = Certificate(
+            criterion=settings.criterion,
+            delta=settings.delta,
+            assumptions=stated,
+            provenance=Provenance.of(self, None),
+            **posterior.counted,
+        )
         # In one step, so that no failure can leave a new model beside an old certificate.
         self.__dict__.update(
-            decoder_=decoder,
-            weights_=named_weights(corpus, posterior.codes, posterior.mean),
-            prior_weights_=named_weights(corpus, posterior.codes, posterior.prior_mean),
+            _decoder=decoder,
+            _weights=named_weights(corpus, posterior.codes, posterior.mean),
+            _prior_weights=named_weights(corpus, posterior.codes, posterior.prior_mean),
+            _entropy=entropy,
             prior_indices_=np.sort(prior),
-            certificate_=posterior.certificate,
+            certificate_=certificate,
         )
         return self
 
     def predict(self, X: Any) -> list[Any]:
         """Decode with the posterior's mean. The certificate does not cover this.
+
+        For a guarantee on it, use `CertifiedClassifier` or `holdout_bound`.
 
         Parameters
         ----------
@@ -164,7 +183,9 @@ class StructuredGibbsClassifier(VersionedPickleMixin, BaseEstimator):
         ----------
         X : list of length n_examples
         random_state : int, RandomState, Generator or None, default=None
-            None is fresh randomness. Calls with one integer share their draws.
+            None is fresh randomness. Calls with one integer seed share their draws, so predicting
+            example by example with the same seed is not covered by the certificate. Pass all the
+            examples in one call, or one Generator to every call.
 
         Returns
         -------
@@ -172,49 +193,58 @@ class StructuredGibbsClassifier(VersionedPickleMixin, BaseEstimator):
         """
         return self._decode(X, prediction_rng(random_state))
 
-    def score(self, X: Any, y: Any) -> float:
-        """Return one minus the mean distortion of `predict`; every example counts equally.
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return one minus the mean distortion of `predict`.
 
         Parameters
         ----------
         X, y : lists of length n_examples
+        sample_weight : array-like of shape (n_examples,), default=None
+            By default every example counts equally, whatever its length.
 
         Returns
         -------
         score : float
         """
         X, y = as_examples(X, y)
-        return float(1 - self._distortions(y, self.predict(X)).mean())
-
-    def _distortions(self, y_true: Any, y_pred: Any) -> Array:
-        """Return the distortion of each prediction, checked to lie in [0, 1]."""
-        check_is_fitted(self)
-        y_pred, y_true = as_examples(y_pred, y_true)
-        distortions = np.empty(len(y_true))
-        for index, pair in enumerate(zip(y_true, y_pred, strict=True)):
-            with naming_example(index):
-                distortions[index] = checked_distortion(self.decoder_, *pair)
-        return distortions
+        predictions = self.predict(X)
+        return 1 - mean_distortion(distortions(self._decoder, y, predictions), sample_weight)
 
     def _decode(self, X: Any, rng: np.random.Generator | None) -> list[Any]:
         check_is_fitted(self)
         X = as_inputs(X)
-        corpus = encode(self.decoder_, X)
+        corpus = encode(self._decoder, X)
         predictions: dict[int, Any] = {}
         for batch in corpus.batches(np.arange(len(X))):
-            scores = batch.scores(batch_weights(corpus, batch, self.weights_)[..., None])
+            scores = batch.scores(batch_weights(corpus, batch, self._weights)[..., None])
             if rng is not None:  # features never seen in training get their noise too
                 scores += next(batch.noise(rng, 1))
             outputs = batch.as_predictions(batch.decode(scores))
             predictions.update(zip(batch.indices.tolist(), outputs, strict=True))
         return [predictions[index] for index in range(len(X))]
 
+    def _recount(self, X: Any, y: Any, groups: Any = None) -> Certificate:
+        """Return the certificate that the training examples give now, with the fit's own draws."""
+        X, y = as_examples(X, y)
+        n_prior = len(self.prior_indices_)
+        if len(X) != (n_fitted := n_prior + self.certificate_.n_certifying_samples):
+            raise ValueError(
+                f"The model was fitted on {n_fitted:,} examples, but these are {len(X):,}. Pass "
+                "all the training examples, in their order."
+            )
+        seeds = Seeds.from_entropy(self._entropy)
+        _, certifying = split_off_prior(len(X), n_prior, seeds.split)
+        corpus, means = encode(self._decoder, X, y), (self._weights, self._prior_weights)
+        with single_blas_thread:
+            return recounted(self.certificate_, corpus, certifying, *means, seeds.certifying)
+
     def _certificate_terms(self) -> Terms:
         check_is_fitted(self)
         return Terms(
             author=StructuredGibbsClassifier,
             predicting_methods=("predict", "sample_predictions"),
-            loss=RowLoss("distortion", self._distortions),
+            loss=row_loss(self._decoder),
+            recount=None if self._entropy is None else self._recount,
         )
 
     def __sklearn_tags__(self) -> Any:

@@ -47,9 +47,10 @@ def count_features(examples: Examples) -> int:
     return max(n_rows * examples.batches[0].n_columns, 1)
 
 
-def margin_inputs(examples: Examples, mean: Array, n_features: int) -> dict[str, Any]:
+def margin_inputs(
+    examples: Examples, mean: Array, n_features: int, squared_norm_of_u: float
+) -> dict[str, Any]:
     """Return the arguments of `bounds.margin` that depend on the posterior."""
-    squared_norm_of_u = float(np.sum(mean**2))
     squared_norm = squared_norm_of_w(squared_norm_of_u, examples.size, n_features)
     inputs: dict[str, Any] = {"squared_norm": squared_norm, "n_features": n_features}
     if bounds.margin(margin_risk=0, n=examples.size, delta=0.5, **inputs) == 1:

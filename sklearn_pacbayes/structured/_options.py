@@ -7,8 +7,9 @@ import numpy as np
 from .._common.parameters import COUNT_OR_SHARE, check_parameters, one_of
 from .._common.splitting import count_of, split_units
 from .._common.typing import Array
-from ._encoding import is_built_in, lacks_tags
+from ._encoding import is_built_in
 from ._posterior import Settings
+from ._tags import lacks_tags
 from .decoders import ChainDecoder, Decoder
 
 _OWN_RULES = {"criterion": one_of("kl", "hoeffding", "margin"), "prior_size": COUNT_OR_SHARE}
@@ -44,6 +45,8 @@ def assumptions(decoder: Decoder, has_prior_examples: bool) -> tuple[str, ...]:
         "on the certifying examples.",
         "This fit was not picked from several (settings, seeds, features) by its results on the "
         "training examples, except as get_certificate accounts for.",
+        "sample_predictions draws afresh for each example. Calls with one integer seed share their "
+        "draws, so predicting example by example with the same seed is not covered.",
     ]
     if lacks_tags(decoder):
         if not has_prior_examples:

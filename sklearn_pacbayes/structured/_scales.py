@@ -66,7 +66,8 @@ class _Pilot:
 
     def margin_bounds(self, scales: Array) -> Array:
         n, n_features = self.examples.size, count_features(self.examples)
-        inputs = (margin_inputs(self.examples, t * self.move, n_features) for t in scales[:, 1])
+        means = (t * self.move for t in scales[:, 1])
+        inputs = (margin_inputs(self.examples, u, n_features, float(np.sum(u**2))) for u in means)
         return np.array([bounds.margin(n=n, delta=self.delta, **each) for each in inputs])
 
     def least(self, key: str, scales: Array, ceiling: float = np.inf) -> tuple[float, Array]:

@@ -19,7 +19,7 @@ def inverse_kl(q, budget):
 
 
 def sampled_distortion(model, X, y, seed=0):
-    return model._distortions(y, model.sample_predictions(X, random_state=seed)).mean()
+    return np.mean(list(map(model.decoder_.distortion, y, model.sample_predictions(X, seed))))
 
 
 @pytest.fixture(scope="module", params=[0, 0.5])
@@ -56,6 +56,8 @@ def test_it_says_what_it_covers_and_survives_json(model):
     for text in (str(certificate), certificate._repr_html_()):
         assert "covers sample_predictions, not predict" in text
     assert any("tag set" in line for line in certificate.assumptions) == (model.prior_size == 0)
+    assert any("one integer seed share their draws" in line for line in certificate.assumptions)
+    assert certificate.provenance.parameters["prior_size"] == repr(model.prior_size)
     assert certificate.assumptions[-1].startswith("The distortion that matters is ")
     restored = Certificate.from_dict(json.loads(json.dumps(certificate.to_dict())))
     assert restored == certificate
@@ -164,6 +166,11 @@ def test_theorem_4_2_is_below_one_on_a_large_sample():
     assert evidence.margin_risk == pytest.approx(0.01)
     nats = evidence.squared_norm * log_term / 2 + np.log(np.exp(1 / 8) / 0.05)
     assert value == pytest.approx(0.01 + evidence.squared_norm / n + nats / np.sqrt(n))
+
+    recount = model._certificate_terms().recount
+    assert recount(X, y, None).bounds["margin"].value == pytest.approx(value, rel=1e-12)
+    y[100:200] = [["unknown"]] * 100
+    assert recount(X, y, None).evidence.margin_risk == pytest.approx(0.02)
 
 
 def test_the_margin_formula_at_its_edges():

@@ -15,8 +15,9 @@ from structured_cases import (
 )
 
 from sklearn_pacbayes.structured import ChainDecoder, StructuredGibbsClassifier, TreeDecoder
-from sklearn_pacbayes.structured._encoding import batch_weights, encode
+from sklearn_pacbayes.structured._encoding import encode
 from sklearn_pacbayes.structured._margin import margin_losses
+from sklearn_pacbayes.structured._weights import batch_weights
 from sklearn_pacbayes.structured.decoders._features import flatten
 from sklearn_pacbayes.structured.decoders._own import OwnCorpus
 
@@ -172,11 +173,10 @@ def test_lemma_4_1_by_simulation(decoder, y, weights):
     assert exact_margin_loss(decoder, y, options, weights) == 0
     n_features = len({name for _, phi in options for name in phi})
     squared_norm = sum(weight**2 for weight in weights.values())
-    model = StructuredGibbsClassifier(decoder)
-    model.decoder_ = decoder
+    model = StructuredGibbsClassifier(decoder, prior_size=0, n_epochs=1).fit([x], [y])
 
     def share_wrong(alpha):
-        model.weights_ = {name: alpha * weight for name, weight in weights.items()}
+        model._weights = {name: alpha * weight for name, weight in weights.items()}
         return np.mean([each != y for each in model.sample_predictions([x] * 2000, 0)])
 
     for limit in (0.9, 0.1, 0.01):
@@ -199,4 +199,26 @@ def test_features_follow_sklearn_crfsuite():
     token = {"w": "a", "n": 2, "on": True, "off": np.False_, "in": {"k": "v", "x": 0.5}, "l": ["p"]}
     expected = {"w:a": 1, "n": 2, "on": 1, "in:k:v": 1, "in:x": 0.5, "l:p": 1}
     assert dict(flatten(token)) == expected
-    assert dict(flatten(["p", "q"])) == {"p": 1, "q": 1}
+    assert dict(flatten(["p", "q"])) == dict(flatten(np.array(["p", "q"]))) == {"p": 1, "q": 1}
+
+
+@pytest.mark.parametrize("container", [list, tuple, np.array, np.float32])
+def test_a_vector_is_one_magnitude_for_each_place(container):
+    vector = container([0.5, 0, -2])
+    assert flatten({"e": vector, "in": {"e": vector}}) == [
+        *[("e:0", 0.5), ("e:2", -2)],
+        *[("in:e:0", 0.5), ("in:e:2", -2)],
+    ]
+    assert flatten(vector) == [("0", 0.5), ("2", -2)]
+
+
+def test_vectors_fit_as_their_spelt_out_features_do():
+    vectors = np.random.default_rng(0).normal(size=(60, 2, 3))
+    y = vectors.argmax(axis=2).tolist()
+    spelt = [[{f"e:{i}": value for i, value in enumerate(v)} for v in x] for x in vectors]
+    first, second = (
+        StructuredGibbsClassifier(n_epochs=5, random_state=0).fit(X, y)
+        for X in ([[{"e": v} for v in x] for x in vectors], spelt)
+    )
+    assert first.weights_ == second.weights_
+    assert first.score(spelt, y) > 0.8

@@ -8,7 +8,7 @@ from sklearn_pacbayes.structured import (
     ChainDecoder,
     StructuredGibbsClassifier,
     TreeDecoder,
-    _posterior,
+    _encoding,
 )
 
 PAIR = [{"word": "a"}, {"word": "b"}]
@@ -32,7 +32,11 @@ def fit(decoder, X, y, **options):
         ([{"f": {"g": -np.inf}}, {}], "at token 0, feature 'f:g' is -inf"),
         ([{}, {"f": 10**400}], "at token 1, feature 'f'.*Rescale"),
         ([{}, {"f": None}], "at token 1, feature 'f' is None"),
-        ([{}, {"f": np.ones(2)}], "at token 1, feature 'f' is array"),
+        ([{}, {"f": np.ones((2, 2))}], "at token 1, feature 'f' is array"),
+        ([{}, {"f": np.zeros(2, "datetime64[ns]")}], "at token 1, feature 'f' is array"),
+        ([{}, {"f": np.array([1, np.nan])}], "at token 1, feature 'f:1' is nan"),
+        ([{}, {"f": [1, "a"]}], "at token 1, feature 'f' is .*flat vector"),
+        ([{}, {"f": {1, 2}}], "at token 1, feature 'f' is .*flat vector"),
         (["a", "b"], "at token 0, features must be a dict"),
         (PAIR[0], "a sequence must be a list.*dict"),
     ],
@@ -129,7 +133,7 @@ def test_a_faulty_decoder(method, result, message):
 
 
 def test_a_fit_that_needs_much_memory_says_so(monkeypatch):
-    monkeypatch.setattr(_posterior, "_MANY_BYTES", 100)
+    monkeypatch.setattr(_encoding, "_MANY_BYTES", 100)
     with pytest.warns(UserWarning, match="fewer features") as caught:
         fit(TreeDecoder(), [PAIR] * 2, [[0, 1]] * 2)
     assert caught[0].filename == __file__

@@ -17,9 +17,10 @@ from structured_cases import MulticlassDecoder, noisy_chains
 from sklearn_pacbayes import Certificate, get_certificate, holdout_bound
 from sklearn_pacbayes.structured import (
     ChainDecoder,
+    Decoder,
     StructuredGibbsClassifier,
     TreeDecoder,
-    _posterior,
+    _certifying,
 )
 
 STORED = Path(__file__).parents[1] / "stored" / "format_1"
@@ -112,7 +113,7 @@ def test_an_interrupted_fit_keeps_the_old_model_with_its_certificate(monkeypatch
 
     model = quick().fit(X, y)
     before = dict(vars(model))
-    monkeypatch.setattr(_posterior, "sampled_risk", interrupt)
+    monkeypatch.setattr(_certifying, "sampled_risk", interrupt)
     with pytest.raises(KeyboardInterrupt):
         model.fit(*noisy_chains(50, seed=1))
     assert all(vars(model)[name] is value for name, value in before.items())
@@ -131,7 +132,8 @@ def test_clone_and_search(model):
     assert get_certificate(model) == model.certificate_
     assert get_certificate(search).n_candidates == 8
     assert get_certificate(search).bounds == model.certificate_.with_delta(0.025).bounds
-    assert holdout_bound(search, X, y) == holdout_bound(model, X, y)
+    fresh = noisy_chains(50, seed=1)
+    assert holdout_bound(search, *fresh) == holdout_bound(model, *fresh)
 
 
 def test_the_holdout_bound_is_the_betting_bound_on_the_distortions(model):
@@ -178,7 +180,7 @@ def test_format_1_still_opens(name):
         assert model.certificate_.bounds[key].value == pytest.approx(row["value"])
 
 
-@pytest.mark.parametrize("public", [StructuredGibbsClassifier])
+@pytest.mark.parametrize("public", [StructuredGibbsClassifier, ChainDecoder, TreeDecoder, Decoder])
 def test_tools_find_the_source_and_the_examples(public):
     assert inspect.getsource(public).startswith(f"class {public.__name__}(")
     found = doctest.DocTestFinder().find(inspect.getmodule(public))

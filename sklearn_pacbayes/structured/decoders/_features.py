@@ -11,6 +11,7 @@ from ..._common.typing import Matrix
 
 # Products of two magnitudes are squared and summed, and must stay finite.
 _LARGEST_MAGNITUDE = 1e50
+_NUMBERS = float | int | Real | np.bool_
 
 
 def _is_strings(value: Any) -> bool:
@@ -19,11 +20,21 @@ def _is_strings(value: Any) -> bool:
     )
 
 
+def _is_vector(value: Any) -> bool:
+    return isinstance(value, list | tuple) and all(isinstance(item, _NUMBERS) for item in value)
+
+
+def _plain(value: Any) -> Any:
+    """Turn an array into the list or the number that it holds; times would pass for integers."""
+    is_readable = isinstance(value, np.ndarray) and value.ndim <= 1 and value.dtype.kind not in "mM"
+    return value.tolist() if is_readable else value
+
+
 def _magnitude(name: Hashable, value: Any) -> float:
-    if not isinstance(value, float | int | Real | np.bool_):
+    if not isinstance(value, _NUMBERS):
         raise ValueError(
-            f"feature {name!r} is {value!r}. Give a string, a number, a list of strings or a "
-            "nested dict, or leave the feature out."
+            f"feature {name!r} is {value!r:.60}. Give a string, a number, a list of strings, a "
+            "flat vector of numbers or a nested dict, or leave the feature out."
         )
     if not abs(value if isinstance(value, int) else float(value)) <= _LARGEST_MAGNITUDE:
         raise ValueError(
@@ -36,18 +47,24 @@ def _magnitude(name: Hashable, value: Any) -> float:
 def flatten(features: Any, prefix: str = "") -> list[tuple[Hashable, float]]:
     """Return the name and magnitude of each non-zero feature of one token or part."""
     if not isinstance(features, dict | Mapping):
-        if not _is_strings(features):
+        items = _plain(features)
+        if _is_strings(items):
+            # Sorted, since the order of a set changes from one process to the next.
+            return [(prefix + name, 1.0) for name in sorted(items)]
+        if not _is_vector(items):
             raise ValueError(
-                f"features must be a dict such as {{'word': 'Paris', 'length': 5}}, or a list of "
-                f"strings; got {features!r:.60}."
+                f"features must be a dict such as {{'word': 'Paris', 'length': 5}}, a list of "
+                f"strings or a vector of numbers; got {features!r:.60}."
             )
-        # Sorted, since the order of a set changes from one process to the next.
-        return [(prefix + name, 1.0) for name in sorted(features)]
+        features = {str(position): item for position, item in enumerate(items)}
     named: list[tuple[Hashable, float]] = []
-    for key, value in features.items():
+    for key, given in features.items():
+        value = _plain(given)
         if isinstance(value, str):
             named.append((f"{prefix}{key}:{value}", 1.0))
-        elif not isinstance(value, float) and (isinstance(value, Mapping) or _is_strings(value)):
+        elif not isinstance(value, float) and (
+            isinstance(value, Mapping) or _is_strings(value) or _is_vector(value)
+        ):
             named += flatten(value, f"{prefix}{key}:")
         else:
             name = f"{prefix}{key}" if prefix else key

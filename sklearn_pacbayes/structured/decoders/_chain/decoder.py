@@ -32,6 +32,10 @@ class ChainDecoder(Decoder):
     a list of tags. There is a weight ``(feature, tag)`` for each feature and tag, and a weight
     ``(("previous tag", a), b)`` for each tag b after a tag a.
 
+    In a feature dict, a string is an indicator, a number is a magnitude, and a vector of numbers,
+    such as an embedding, is one magnitude for each of its places. To give `predict` a guarantee,
+    wrap the estimator in `CertifiedClassifier`.
+
     Parameters
     ----------
     loss : {"hamming", "exact_match"}, default="hamming"
@@ -43,6 +47,22 @@ class ChainDecoder(Decoder):
         were known beforehand.
     max_length : int, default=10_000
         Longer sequences are refused. Time grows with length × tags².
+
+    References
+    ----------
+    A. Viterbi, "Error bounds for convolutional codes and an asymptotically optimum decoding
+    algorithm", IEEE Transactions on Information Theory 13(2), 1967.
+
+    Examples
+    --------
+    >>> from sklearn_pacbayes.structured import ChainDecoder, StructuredGibbsClassifier
+    >>> X = [[{"word": "the", "vector": [0.9, 0.1]}, {"word": "dog", "vector": [0.2, 0.7]}]] * 20
+    >>> decoder = ChainDecoder(tags=["DET", "NOUN", "VERB"])
+    >>> tagger = StructuredGibbsClassifier(decoder, n_epochs=5, random_state=0)
+    >>> tagger.fit(X, [["DET", "NOUN"]] * 20).predict(X[:1])
+    [['DET', 'NOUN']]
+    >>> decoder.distortion(["DET", "NOUN"], ["DET", "VERB"])
+    0.5
     """
 
     def __init__(

@@ -53,10 +53,25 @@ class TreeDecoder(Decoder):
     distance (``"left 3"``). Every token also has the feature ``"<any>"``, and the root has
     ``"<root>"``. Memory grows with (tokens × features of a token)², so give a token few features.
 
+    To give `predict` a guarantee, wrap the estimator in `CertifiedClassifier`.
+
     Parameters
     ----------
     max_length : int, default=250
         Longer sentences are refused. Time grows with the cube of the length.
+
+    References
+    ----------
+    J. Eisner, "Three new probabilistic models for dependency parsing: an exploration", COLING,
+    1996.
+
+    Examples
+    --------
+    >>> from sklearn_pacbayes.structured import StructuredGibbsClassifier, TreeDecoder
+    >>> X = [[{"tag": "DET"}, {"tag": "NOUN"}, {"tag": "VERB"}]] * 20
+    >>> parser = StructuredGibbsClassifier(TreeDecoder(), n_epochs=5, random_state=0)
+    >>> parser.fit(X, [[2, 3, 0]] * 20).predict([[{"tag": "NOUN"}, {"tag": "VERB"}]])
+    [[2, 0]]
     """
 
     def __init__(self, *, max_length: int = 250) -> None:

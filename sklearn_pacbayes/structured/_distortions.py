@@ -1,0 +1,93 @@
+"""How wrong given predictions are, for `score` and for certificates from held-out examples."""
+
+from functools import partial
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from .._common.alerts import warn
+from .._common.parameters import is_integer
+from .._common.terms import RowLoss
+from .._common.typing import Array
+from ._encoding import is_built_in
+from ._tags import check_same_type, tags_in
+from .decoders import ChainDecoder, Decoder, TreeDecoder
+from .decoders._input import as_examples, as_token_labels, naming_example
+from .decoders._own import checked_distortion
+
+
+def row_loss(decoder: Decoder) -> RowLoss:
+    function = partial(distortions, decoder)
+    if not is_built_in(decoder):
+        return RowLoss("distortion", function)
+    if not isinstance(decoder, ChainDecoder):
+        return RowLoss("share of wrong heads", function)
+    if decoder.loss == "exact_match":
+        return RowLoss("whole-sequence error", function, is_zero_one=True)
+    return RowLoss("share of wrong tags", function)
+
+
+def distortions(decoder: Any, y_true: Any, y_pred: Any) -> Array:
+    """Return the distortion of each prediction, checked to lie in [0, 1]."""
+    y_pred, y_true = as_examples(y_pred, y_true)
+    # A subclass with a distortion of its own may have outputs of any kind.
+    if type(decoder).distortion is ChainDecoder.distortion:
+        _check_tags(decoder, y_true, y_pred)
+    elif type(decoder).distortion is TreeDecoder.distortion:
+        _check_predicted_heads(y_pred)
+    else:
+        _warn_of_text_against_numbers(y_true, y_pred)
+    values = np.empty(len(y_true))
+    for index, pair in enumerate(zip(y_true, y_pred, strict=True)):
+        with naming_example(index):
+            values[index] = checked_distortion(decoder, *pair)
+    return values
+
+
+def _check_tags(decoder: ChainDecoder, y_true: list[Any], y_pred: list[Any]) -> None:
+    try:
+        predicted = tags_in(y_pred)
+    except ValueError as error:
+        raise ValueError(
+            f"predict must return lists of tags, not probabilities or scores. {error}"
+        ) from error
+    tags = decoder._tag_list()
+    # A wrapper may have renamed the tags, and then its answers are all that is known of them.
+    check_same_type(tags_in(y_true), tags if predicted.issubset(tags) else predicted)
+
+
+def _check_predicted_heads(y_pred: list[Any]) -> None:
+    for index, output in enumerate(y_pred):
+        with naming_example(index):
+            for head in as_token_labels(output, None, "head"):
+                if not is_integer(head):
+                    raise ValueError(
+                        "predict must return lists of heads, which are integers, and not text, "
+                        f"probabilities or scores; got {head!r:.60}."
+                    )
+
+
+def _warn_of_text_against_numbers(y_true: list[Any], y_pred: list[Any]) -> None:
+    for texts, numbers in (y_true, y_pred), (y_pred, y_true):
+        if all(isinstance(x, str) for x in texts) and all(isinstance(x, Number) for x in numbers):
+            warn(
+                f"y holds outputs such as {y_true[0]!r}, but the predictions are like "
+                f"{y_pred[0]!r}. Unless the decoder's distortion compares strings with numbers, "
+                "all count as wrong: encode y as it was encoded for fitting."
+            )
+
+
+def mean_distortion(values: Array, sample_weight: Any) -> float:
+    if sample_weight is None:
+        return float(values.mean())
+    try:
+        weights = np.asarray(sample_weight, dtype=np.float64)
+    except (TypeError, ValueError):
+        weights = np.zeros(0)
+    if weights.shape != values.shape or not (weights.min() >= 0 and 0 < weights.max() < np.inf):
+        raise ValueError(
+            f"sample_weight must hold one finite number for each of the {len(values):,} examples "
+            f"(not for each token), none negative and not all 0; got {sample_weight!r:.60}."
+        )
+    return float(np.average(values, weights=weights / weights.max()))
