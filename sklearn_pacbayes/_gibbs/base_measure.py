@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from .._common.typing import Array, Matrix
 
 # As multiples of the fitted model's own uncertainty. Each costs a share of δ.
-_WIDTHS = (1 / 3, 1.0)
+WIDTHS = (1 / 3, 1.0)
 
 # Inverse penalties, for rows of mean square length 1.
 _INVERSE_PENALTIES = 10.0 ** np.arange(-1, 4.1, 0.5)
@@ -36,7 +36,7 @@ def informed_centres(rows: Matrix, labels: Array, class_weights: Array) -> list[
     # Moving the posterior is paid for in nats a row, and in every score: more rows can afford a
     # wider base measure, and more classes need a narrower one.
     affordable = (len(labels) / 200) ** 0.25 / np.sqrt(len(model.coef_))
-    return [model.coef_ / (width * affordable * uncertainty) for width in _WIDTHS]
+    return [model.coef_ / (width * affordable * uncertainty) for width in WIDTHS]
 
 
 def _squares(rows: Matrix) -> Matrix:
@@ -45,7 +45,7 @@ def _squares(rows: Matrix) -> Matrix:
 
 def typical_length(rows: Matrix) -> float:
     """Return the root mean square length of the rows, or 1 if they are all empty."""
-    peak = float(abs(rows).max())
+    peak = float(abs(rows).max()) if rows.size else 0.0
     return peak * float(np.sqrt(_squares(rows / peak).sum() / rows.shape[0])) if peak > 0 else 1.0
 
 

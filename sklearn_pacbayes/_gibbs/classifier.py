@@ -1,31 +1,26 @@
 """The scikit-learn estimator."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._boltzmann.certify import loss_blocks
-from .._boltzmann.grid import gamma_grid
-from .._certificate import Provenance
-from .._common.alerts import warn
-from .._common.labels import as_labels, check_comparable, encode_labels, plain_label
-from .._common.parameters import is_option, prediction_rng, seed_sequence
-from .._common.rows import count_rows, take_rows
+from .._common.labels import as_labels, check_comparable, positions_in
+from .._common.parameters import prediction_rng, seed_sequence
 from .._common.tasks import single_blas_thread
 from .._common.terms import Terms
 from .._common.typing import Array, Matrix
 from . import vote
-from .assumptions import list_assumptions, name_columns
-from .inputs import apply_transformer, fit_transformer, validated
+from .assumptions import name_columns
+from .copies import Copied
+from .fitting import certify_predictor, learn_posterior, learn_prior, prepare_rows, resolve_size
+from .inputs import validated
 from .linear_model import CertifiedSeparator, SeparatorModel
 from .loss_matrix import LossMatrix
-from .posterior import CertifyingRows, fit_particles, fit_pool
-from .prior import fit_prior, split_rows, varying_columns
+from .prior import varying_columns
 from .settings import read_settings
 
 
@@ -73,10 +68,12 @@ class GibbsClassifier(SeparatorModel):
         informed prior; the certificate leaves them out. "auto" is a tenth (10 to 200 rows) for
         scaling alone, 20% with a transformer or balanced weights, 40% with an informed prior.
     standardize : bool or "auto", default="auto"
-        Whether to standardise the columns on the prior rows. "auto" does so for dense input.
+        Whether to standardise the columns on the prior rows. Sparse rows stay sparse: every column
+        is scaled, but only those that are often filled are centred. "auto" is True, except for
+        sparse input without prior rows.
     intercept_scaling : float or "auto", default="auto"
-        The constant feature. "auto" is 1 for dense input. For sparse input it is 0.05 times the
-        prior rows' typical length, or 0.4 times with an informed prior.
+        The constant feature. "auto" is 1; beside sparse rows that are not standardised it is 0.05
+        times their typical length, or 0.4 times with an informed prior.
     transformer : transformer or None, default=None
         Cloned and fitted on the prior rows alone, which keeps it inside the guarantee. It gets X
         untouched: frames, strings, missing values.
@@ -97,7 +94,9 @@ class GibbsClassifier(SeparatorModel):
     gamma_ : float
     coefs_ : ndarray of shape (n_separators, n_features) or (n_separators, n_classes, n_features)
         Weights of the raw columns (or of the transformer's output), with standardising folded in.
-        With two classes a positive score is a vote for ``classes_[1]``.
+        With two classes a positive score is a vote for ``classes_[1]``. It is built when read,
+        and for hashed text is far larger than the model, which stores no weights for a sparse
+        column that no training row uses.
     intercepts_ : ndarray of shape (n_separators,) or (n_separators, n_classes)
     posterior_weights_ : ndarray of shape (n_separators,)
     prior_indices_ : ndarray of shape (n_prior_rows,)
@@ -109,9 +108,28 @@ class GibbsClassifier(SeparatorModel):
     n_features_in_ : int
     feature_names_in_ : ndarray of shape (n_features_in_,)
 
+    See Also
+    --------
+    get_certificate : The certificate that is true of a pipeline or a search.
+    holdout_bound : A guarantee for any fitted classifier, from fresh rows.
+    certify_losses : The same bounds for voters of your own.
+    BoundPathDisplay : A plot of ``path_``.
+
     Notes
     -----
     `fit` takes no ``sample_weight``: weights would let a caller inflate the number of rows.
+
+    The arrays above are handed out as copies, so editing one does not change the model.
+
+    References
+    ----------
+    L. Oneto, S. Ridella and D. Anguita, "Tuning the Distribution Dependent Prior in the PAC-Bayes
+    Framework based on Empirical Data".
+
+    J. Honorio, "Hands-On Learning Theory", Lecture 4, 2016.
+
+    E. Parrado-Hernández, A. Ambroladze, J. Shawe-Taylor and S. Sun, "PAC-Bayes Bounds with Data
+    Dependent Priors", Journal of Machine Learning Research, 2012.
 
     Examples
     --------
@@ -122,6 +140,9 @@ class GibbsClassifier(SeparatorModel):
     True
     """
 
+    posterior_weights_ = Copied()
+    prior_indices_ = Copied()
+    path_ = Copied()
     _predictor = "vote"  # of a model stored before there was a choice
 
     def __init__(
@@ -187,73 +208,31 @@ class GibbsClassifier(SeparatorModel):
 
     def _fit(self, X: Any, y: Any) -> None:
         settings = read_settings(self)
-        has_transformer = settings.transformer is not None
-        X = validated(self, X, has_transformer=has_transformer, reset=True)
-        self.classes_, labels = encode_labels(y, count_rows(X))
-        if len(self.classes_) < 2:
-            raise ValueError(
-                f"y holds only one class, {plain_label(self.classes_[0])!r}. A classifier needs "
-                "rows of at least two."
-            )
-        counts = len(labels), len(self.classes_)
-        n_separators = settings.count_separators(*counts, 0 if has_transformer else X.shape[1])
+        X = validated(self, X, has_transformer=settings.transformer is not None, reset=True)
+        split_seed, posterior_seed, idle_seed = seed_sequence(self.random_state).spawn(3)
+        rows = prepare_rows(settings, X, y, getattr(self, "feature_names_in_", None), split_seed)
+        settings = resolve_size(settings, rows)
+        prior = learn_prior(settings, rows, idle_seed)
+        posterior = learn_posterior(settings, prior, rows, posterior_seed)
 
-        prior_seed, posterior_seed = seed_sequence(self.random_state).spawn(2)
-        rng = np.random.default_rng(prior_seed)
-        prior_rows, rows = split_rows(settings, len(labels), sparse.issparse(X), rng)
-        grid = gamma_grid(settings.gamma, settings.grid_exponent, len(rows), settings.criterion)
-        self.prior_indices_, self._n_prior_rows = np.sort(prior_rows), len(prior_rows)
-
-        X_prior, self.transformer_ = take_rows(X, prior_rows), None
-        if has_transformer:
-            y_prior = self.classes_[labels[prior_rows]]
-            self.transformer_, X_prior = fit_transformer(
-                settings.transformer, X_prior, y_prior, rng
-            )
-            n_separators = settings.count_separators(*counts, X_prior.shape[1])
-            X = apply_transformer(self.transformer_, X, len(prior_rows))
-
-        settings = replace(settings, n_separators=n_separators)
-
-        with single_blas_thread:
-            prior = fit_prior(settings, X_prior, labels[prior_rows], self.classes_)
-            self._unscaled_columns = varying_columns(X, prior.unscaled_columns)
-            names = getattr(self, "feature_names_in_", None)
-            assumptions = list_assumptions(self.transformer_, prior.unscaled_columns, names)
-            data = CertifyingRows(X, rows, labels[rows], self.classes_, grid)
-            fit_posterior = fit_particles if settings.sampler == "smc" else fit_pool
-            posterior = fit_posterior(settings, prior, data, assumptions, posterior_seed)
-
+        self.classes_, self.transformer_ = rows.certifying.classes, rows.transformer
+        self.prior_indices_ = np.sort(rows.prior_indices)
+        self._n_prior_rows = len(rows.prior_indices)
+        self._unscaled_columns = varying_columns(rows.certifying.X, prior.unscaled_columns)
         self._store(posterior.separators)
         self.posterior_weights_, self.path_ = posterior.weights, posterior.path
         self.gamma_, self._predictor = posterior.certificate.gamma, settings.predictor
         best = posterior.evidence.separator_index
         self.best_separator_ = CertifiedSeparator._from_model(self, best)
-        votes = self._poll(vote.winners, X)
-        self.certificate_ = replace(
-            posterior.certificate,
-            evidence=posterior.evidence_of(settings.predictor, data, votes[rows]),
-            choices=((len(prior.centres), "prior widths"),) * (len(prior.centres) > 1),
-            provenance=Provenance.of(self, None),
-        )
-        self._warn_if_constant(votes if self._predictor == "vote" else self._ask(vote.winners, X))
-
-    def _warn_if_constant(self, answers: Array) -> None:
-        if answers.min() == answers.max():
-            warn(
-                f"The {self._predictor} is constant: it predicts "
-                f"{plain_label(self.classes_[answers[0]])!r} for every training row, so its "
-                "certificate promises no recall for any other class. Try prior='informed', with "
-                "class_weight='balanced' if a class is rare."
-            )
+        self.certificate_ = certify_predictor(settings, prior, posterior, rows, self)
 
     @property
     def coefs_(self) -> Array:
-        return self._separators().folded()[0]
+        return self._separators().coefficients()
 
     @property
     def intercepts_(self) -> Array:
-        return self._separators().folded()[1]
+        return self._separators().intercepts()
 
     def _poll(self, count: Callable[..., Any], X: Matrix, *arguments: Any) -> Any:
         with single_blas_thread:
@@ -284,14 +263,15 @@ class GibbsClassifier(SeparatorModel):
         With two classes the result has shape (n_samples,): the lead of ``classes_[1]``. With
         ``predictor="separator"`` it is that separator's scores.
         """
-        if self._predictor == "separator":
-            return self.best_separator_.decision_function(X)
-        return self._poll(vote.ranked_shares, self._matrix(X))
+        count = vote.ranked_shares if self._predictor == "vote" else vote.mean_scores
+        return self._ask(count, self._matrix(X))
 
     def sample_predictions(self, X: Any, random_state: Any = None) -> Array:
         """Predict with a fresh separator for each row, which ``gibbs_risk_bound`` covers.
 
-        ``random_state=None`` means fresh randomness, never the estimator's seed.
+        ``random_state=None`` means fresh randomness, never the estimator's seed. Calls with one
+        integer seed share their draws: calling this row by row with one seed reuses a single
+        separator, which the bound does not cover. Pass None, or one Generator to every call.
         """
         choices = self._poll(vote.sampled_choices, self._matrix(X), prediction_rng(random_state))
         return self.classes_[choices]
@@ -304,12 +284,11 @@ class GibbsClassifier(SeparatorModel):
         X = self._matrix(X)
         y = as_labels(y, X.shape[0])
         check_comparable(y, self.classes_)
-        rows = np.flatnonzero(np.isin(y, self.classes_))
-        losses = LossMatrix(self._separators(), X, rows, np.searchsorted(self.classes_, y[rows]))
+        labels, weights = positions_in(self.classes_, y), self.posterior_weights_
+        rows = np.flatnonzero(labels >= 0)
+        losses = LossMatrix(self._separators(), X, rows, labels[rows])
         with single_blas_thread:
-            errors = sum(
-                (block @ self.posterior_weights_).sum() for _, block in loss_blocks(losses)
-            )
+            errors = sum((block @ weights).sum() for _, block in loss_blocks(losses))
         return min(float(errors + len(y) - len(rows)) / len(y), 1.0)
 
     def _certificate_terms(self) -> Terms:
@@ -320,6 +299,7 @@ class GibbsClassifier(SeparatorModel):
             predicting_methods=("predict", "sample_predictions"),
             inner_parameter="transformer",
             inner=self.transformer_,
+            # Only a dense fit has `_centres`: a sparse one keeps most columns' offsets.
             undoes_scalers=self.transformer_ is None and self._centres is not None,
             unscaled_columns=name_columns(self._unscaled_columns, names),
         )
@@ -328,6 +308,4 @@ class GibbsClassifier(SeparatorModel):
         tags = super().__sklearn_tags__()
         if hasattr(self.transformer, "__sklearn_tags__") and not isinstance(self.transformer, type):
             tags.input_tags = get_tags(self.transformer).input_tags
-        if not is_option(self.standardize, "auto") and self.standardize:
-            tags.input_tags.sparse = False
         return tags

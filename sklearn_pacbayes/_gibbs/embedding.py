@@ -12,8 +12,10 @@ from scipy import sparse
 
 from .._common.rows import row_blocks
 from .._common.typing import Array, Matrix
+from .idle_columns import IdleColumns, narrow
 from .sampler.landscape import Landscape
-from .separators import OVERFLOW_MESSAGE, Scaling, Separators
+from .scaling import OVERFLOW_MESSAGE, Scaling, SparseScaling
+from .separators import Separators
 
 # Past this many weights a rotation costs more than it saves.
 _MOST_ROTATED = 1024
@@ -25,11 +27,15 @@ _DENSE_ABOVE = 0.15
 class Features:
     """The map from a row to the vector that the base measure's weights multiply."""
 
-    scaling: Scaling
+    scaling: Scaling | SparseScaling
     intercept_scale: float
+    idle: IdleColumns | None = None  # left out of the vector
+
+    def count(self, X: Matrix) -> int:
+        return 1 + (X.shape[1] if self.idle is None else len(self.idle.held))
 
     def of(self, block: Matrix) -> Matrix:
-        scaled = self.scaling.apply(block)
+        scaled = self.scaling.apply(block if self.idle is None else narrow(block, self.idle.held))
         constant = np.full((block.shape[0], 1), self.intercept_scale)
         if sparse.issparse(scaled):
             return sparse.csr_array(sparse.hstack([scaled, sparse.csr_array(constant)]))
@@ -37,7 +43,8 @@ class Features:
 
     def separators(self, weights: Array) -> Separators:
         """Deploy weights of shape (n_scores, n_features + 1, n_separators)."""
-        return Separators(self.scaling, weights[:, :-1], weights[:, -1] * self.intercept_scale)
+        biases = weights[:, -1] * self.intercept_scale
+        return Separators(self.scaling, weights[:, :-1], biases, self.idle)
 
 
 @dataclass(frozen=True)
@@ -69,7 +76,7 @@ def embed(
     order = np.argsort(labels, kind="stable")
     rows, labels = rows[order], labels[order]
     signs = 2.0 * labels - 1 if len(class_weights) == 2 else np.ones(len(labels))
-    if sparse.issparse(X) and _DENSE_ABOVE * X.shape[0] * X.shape[1] > X.nnz:
+    if sparse.issparse(X) and _DENSE_ABOVE * X.shape[0] * (features.count(X) - 1) > X.nnz:
         unit, lengths, basis = _embed_sparse(features.of(X[rows]), signs)
         moments = np.bincount(unit.indices, unit.data**2, unit.shape[1]) / len(rows)
     else:
@@ -102,13 +109,13 @@ def _lengths(peaks: Array, norms: Array) -> Array:
 def _embed_dense(
     X: Matrix, rows: Array, features: Features, signs: Array
 ) -> tuple[Array, Array, Basis]:
-    n_weights = X.shape[1] + 1
+    n_weights = features.count(X)
     unit = np.empty((len(rows), n_weights), dtype=np.float32)
     lengths = np.empty(len(rows))
     second_moment = np.zeros((n_weights, n_weights)) if n_weights <= _MOST_ROTATED else None
     for span in row_blocks(len(rows), n_weights):
-        block = X[rows[span]]
-        block = np.ascontiguousarray(features.of(block.toarray() if sparse.issparse(X) else block))
+        block = features.of(X[rows[span]])
+        block = np.ascontiguousarray(block.toarray() if sparse.issparse(block) else block)
         peaks = _peaks(np.abs(block).max(axis=1))
         block /= peaks[:, None]
         norms = np.maximum(np.linalg.norm(block, axis=1), 1.0)

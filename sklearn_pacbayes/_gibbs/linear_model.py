@@ -4,16 +4,21 @@ from typing import Any, NoReturn
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from .._common.labels import as_labels, check_comparable, positions_in
 from .._common.storage import VersionedPickleMixin
 from .._common.tasks import single_blas_thread
 from .._common.terms import Terms
 from .._common.typing import Array, Matrix
 from . import vote
+from .copies import Copied
+from .idle_columns import IdleColumns
 from .inputs import apply_transformer, validated
-from .separators import Scaling, Separators
+from .scaling import Scaling, SparseScaling
+from .separators import Separators
 
 
 class SeparatorModel(VersionedPickleMixin, ClassifierMixin, BaseEstimator):
@@ -22,17 +27,29 @@ class SeparatorModel(VersionedPickleMixin, ClassifierMixin, BaseEstimator):
     The state is plain arrays, so that pickles do not depend on any other class of ours.
     """
 
-    classes_: Array
+    classes_ = Copied()
+    feature_names_in_ = Copied()
     transformer_: Any
     _n_prior_rows: int
+    # The fields of a `SparseScaling` and of `IdleColumns`, which only sparse fits have.
+    _sparse_scaling: dict[str, Any] | None = None
+    _idle_columns: dict[str, Any] | None = None
 
     def _store(self, separators: Separators) -> None:
-        self._centres, self._scales = separators.scaling
+        scaling, idle = separators.scaling, separators.idle
+        is_dense = isinstance(scaling, Scaling)
+        self._centres, self._scales = (scaling.centres, scaling.scales) if is_dense else Scaling()
+        self._sparse_scaling = None if is_dense else dict(vars(scaling))
+        self._idle_columns = None if idle is None else dict(vars(idle))
         self._weights, self._biases = separators.weights, separators.biases
 
     def _separators(self) -> Separators:
         check_is_fitted(self)
-        return Separators(Scaling(self._centres, self._scales), self._weights, self._biases)
+        scaling: Scaling | SparseScaling = Scaling(self._centres, self._scales)
+        if self._sparse_scaling is not None:
+            scaling = SparseScaling(**self._sparse_scaling)
+        idle = None if self._idle_columns is None else IdleColumns(**self._idle_columns)
+        return Separators(scaling, self._weights, self._biases, idle)
 
     def _matrix(self, X: Any) -> Matrix:
         check_is_fitted(self)
@@ -40,6 +57,15 @@ class SeparatorModel(VersionedPickleMixin, ClassifierMixin, BaseEstimator):
         if self.transformer_ is None:
             return X
         return apply_transformer(self.transformer_, X, self._n_prior_rows)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the share of rows that `predict` gets right, weighted by `sample_weight`."""
+        answers, predicted = np.unique(self.predict(X), return_inverse=True)
+        y = as_labels(y, len(predicted))
+        check_comparable(y, answers)
+        # By position, because NumPy compares integers of two types as floats, which round.
+        truth = positions_in(answers, y)
+        return float(accuracy_score(truth, predicted, sample_weight=sample_weight))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_weights")
@@ -83,11 +109,11 @@ class CertifiedSeparator(SeparatorModel):
 
     @property
     def coef_(self) -> Array:
-        return np.atleast_2d(self._separators().folded()[0][0])
+        return np.atleast_2d(self._separators().coefficients()[0])
 
     @property
     def intercept_(self) -> Array:
-        return np.atleast_1d(self._separators().folded()[1][0])
+        return np.atleast_1d(self._separators().intercepts()[0])
 
     def _certificate_terms(self) -> Terms:
         return Terms(
@@ -113,6 +139,4 @@ class CertifiedSeparator(SeparatorModel):
         """Return the scores; with two classes one score, positive for ``classes_[1]``."""
         X = self._matrix(X)
         with single_blas_thread:
-            blocks = vote.scored_blocks(self._separators(), X)
-            scores = np.concatenate([block[:, :, 0].T for _, block in blocks])
-        return scores[:, 0] if len(self.classes_) == 2 else scores
+            return vote.mean_scores(self._separators(), np.ones(1), X)

@@ -1,6 +1,6 @@
 """Everything that is learnt from the prior rows, and so may not see the certifying rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,8 @@ from .._common.splitting import count_of, split_units
 from .._common.typing import Array, Matrix
 from .base_measure import informed_centres, typical_length
 from .embedding import Features
-from .separators import OVERFLOW_MESSAGE, Scaling, fit_scaling
+from .idle_columns import IdleColumns, narrow, used_columns
+from .scaling import OVERFLOW_MESSAGE, Scaling, SparseScaling, fit_scaling, fit_sparse_scaling
 from .settings import Settings
 
 # The constant feature beside sparse rows, as a share of their length. Under the isotropic prior a
@@ -24,9 +25,27 @@ _SPARSE_INTERCEPT_SHARES = {"isotropic": 0.05, "informed": 0.4}
 @dataclass(frozen=True)
 class Prior:
     features: Features
-    centres: list[Array]  # of the candidate base measures, each (n_scores, n_features + 1)
+    centres: list[Array]  # of the candidate base measures, each (n_scores, n_held_columns + 1)
     class_weights: Array
     unscaled_columns: Array  # constant on the prior rows, so left in the caller's unit
+
+    def holding(self, columns: Array, seed: np.random.SeedSequence) -> "Prior":
+        """Store weights for more of the sparse columns, and seed those of the rest.
+
+        The base measures stay the same: a column that the prior rows leave empty is N(0, 1).
+        """
+        scaling, idle = self.features.scaling, self.features.idle
+        assert idle is not None
+        places = np.searchsorted(columns, idle.held)
+        if isinstance(scaling, SparseScaling):
+            scaling = scaling.among(places, len(columns))
+        centres = np.zeros((len(self.centres), len(self.centres[0]), len(columns) + 1))
+        centres[:, :, np.append(places, -1)] = self.centres
+        idle = replace(idle, held=columns, seed=int(seed.generate_state(1, np.uint64)[0]))
+        if len(columns) == idle.n_columns:
+            idle = None
+        features = replace(self.features, scaling=scaling, idle=idle)
+        return replace(self, features=features, centres=list(centres))
 
 
 def varying_columns(X: Matrix, columns: Array) -> Array:
@@ -65,7 +84,8 @@ def split_rows(
     return prior_rows, certifying_rows
 
 
-def _standardises(settings: Settings, is_sparse: bool) -> bool:
+def _must_standardise(settings: Settings, is_sparse: bool) -> bool:
+    """Whether it takes prior rows; by default, sparse rows are standardised if there are any."""
     return not is_sparse if is_option(settings.standardize, "auto") else bool(settings.standardize)
 
 
@@ -78,7 +98,7 @@ def _uses_of_prior_rows(settings: Settings, is_sparse: bool) -> list[str]:
         "the transformer. Remove it": settings.transformer is not None,
         "an informed prior. Set prior='isotropic'": settings.prior == "informed",
         "class_weight='balanced'. Pass a dict": is_option(settings.class_weight, "balanced"),
-        "standardising. Set standardize=False": _standardises(settings, is_sparse),
+        "standardising. Set standardize=False": _must_standardise(settings, is_sparse),
     }
     return [use for use, applies in uses.items() if applies]
 
@@ -95,32 +115,39 @@ def _automatic_count(settings: Settings, n_rows: int) -> int:
 
 def fit_prior(settings: Settings, X: Matrix, labels: Array, classes: Array) -> Prior:
     """Learn the scaling, the class weights and the base measures from the prior rows X."""
-    is_sparse = sparse.issparse(X)
-    scaling, constant = Scaling(), np.zeros(X.shape[1], dtype=bool)
-    if _standardises(settings, is_sparse):
-        if is_sparse:
-            raise ValueError(
-                "standardize=True needs dense input, because centring would fill a sparse matrix. "
-                "Use standardize='auto', or convert X with .toarray()."
-            )
-        scaling, constant = fit_scaling(X)
-    if _scales_intercept(settings, is_sparse):
-        length = typical_length(scaling.apply(X)) if len(labels) else 1.0
-        intercept_scale = _SPARSE_INTERCEPT_SHARES[settings.prior] * length
-    elif is_option(settings.intercept_scaling, "auto"):
-        intercept_scale = 1.0
-    else:
-        intercept_scale = float(settings.intercept_scaling)
-    if not np.isfinite(intercept_scale):
-        raise ValueError(OVERFLOW_MESSAGE)
-    features = Features(scaling, intercept_scale)
-
+    features, unscaled_columns = _fit_features(settings, X)
     class_weights = _class_weights(settings.class_weight, labels, classes)
     if settings.prior == "informed":
         centres = informed_centres(features.of(X), labels, class_weights)
     else:
-        centres = [np.zeros((1 if len(classes) == 2 else len(classes), X.shape[1] + 1))]
-    return Prior(features, centres, class_weights, np.flatnonzero(constant))
+        centres = [np.zeros((1 if len(classes) == 2 else len(classes), features.count(X)))]
+    return Prior(features, centres, class_weights, unscaled_columns)
+
+
+def _fit_features(settings: Settings, X: Matrix) -> tuple[Features, Array]:
+    standardises = X.shape[0] > 0 and bool(settings.standardize)  # "auto" is true
+    scaling: Scaling | SparseScaling = Scaling()
+    idle, constant = None, np.zeros(0, dtype=bool)
+    if sparse.issparse(X):
+        idle = IdleColumns(used_columns(X), X.shape[1], scale=1.0, seed=0)
+        X = narrow(X, idle.held)
+        if standardises:
+            scaling = fit_sparse_scaling(X)
+            idle = replace(idle, scale=scaling.unseen_scale)
+    elif standardises:
+        scaling, constant = fit_scaling(X)
+    return Features(scaling, _intercept_scale(settings, scaling, X), idle), np.flatnonzero(constant)
+
+
+def _intercept_scale(settings: Settings, scaling: Scaling | SparseScaling, X: Matrix) -> float:
+    if not is_option(settings.intercept_scaling, "auto"):
+        return float(settings.intercept_scaling)
+    if not sparse.issparse(X) or isinstance(scaling, SparseScaling):
+        return 1.0
+    scale = _SPARSE_INTERCEPT_SHARES[settings.prior] * typical_length(scaling.apply(X))
+    if not np.isfinite(scale):
+        raise ValueError(OVERFLOW_MESSAGE)
+    return scale
 
 
 def _class_weights(class_weight: Any, labels: Array, classes: Array) -> Array:

@@ -6,6 +6,7 @@ from typing import Any
 
 from .._boltzmann.grid import CRITERION, resolve_criterion
 from .._common.parameters import check_parameters, is_option, require
+from .base_measure import WIDTHS
 from .sampler.pilot import LEAST_PILOT_SIZE
 
 MAX_CLASSES = 1_000
@@ -51,26 +52,32 @@ class Settings:
         """The inequality behind the guarantees. It must never depend on the certifying rows."""
         return "catoni" if self.prior == "informed" or self.criterion == "catoni" else "kl"
 
-    def count_separators(self, n_rows: int, n_classes: int, n_features: int) -> int:
-        """Resolve `n_separators`, refusing a model too large to hold before it is allocated."""
+    def count_separators(self, n_rows: int, n_classes: int, n_columns: int, n_held: int) -> int:
+        """Resolve `n_separators`, refusing a model too large to hold before it is allocated.
+
+        Weights are stored for `n_held` of the columns. The certifying rows decide how many those
+        are, so that number may refuse a fit but never shapes one.
+        """
         if n_classes > MAX_CLASSES:
             raise ValueError(
                 f"y has {n_classes:,} classes, and the limit is {MAX_CLASSES:,}. Check that y is "
                 "not an identifier or a quantity, or merge rare classes."
             )
-        n_weights = (1 if n_classes == 2 else n_classes) * (n_features + 1)
+        n_scores = 1 if n_classes == 2 else n_classes
         count = self.n_separators
         if is_option(count, "auto"):
-            count = _AUTO_SEPARATORS[self.sampler]
-            while count < 1024 and 2 * count * n_rows * n_weights <= _NEGLIGIBLE_WORK:
+            count, work = _AUTO_SEPARATORS[self.sampler], n_rows * n_scores * (n_columns + 1)
+            while count < 1024 and 2 * count * work <= _NEGLIGIBLE_WORK:
                 count *= 2
-        n_held = count
         if self.sampler == "smc":
             count = math.ceil(count / self.n_islands) * self.n_islands
-            n_held = max(count, LEAST_PILOT_SIZE)
-        if n_weights * n_held > MAX_STORED_WEIGHTS:
+            n_at_once = max(count, LEAST_PILOT_SIZE)
+        else:
+            n_at_once = count * (len(WIDTHS) if self.prior == "informed" else 1)  # a pool for each
+        n_weights = n_scores * (n_held + 1)
+        if n_weights * n_at_once > MAX_STORED_WEIGHTS:
             raise ValueError(
-                f"{n_held:,} separators of {n_weights:,} weights each exceed the limit of "
+                f"{n_at_once:,} separators of {n_weights:,} weights each exceed the limit of "
                 f"{MAX_STORED_WEIGHTS:,} weights in all. Lower n_separators or use fewer features."
             )
         return int(count)

@@ -56,18 +56,24 @@ def ranked_shares(separators: Separators, weights: Array, X: Matrix) -> Array:
     result = np.empty((X.shape[0], len(separators.weights)))
     for span, scores in scored_blocks(separators, X):
         ballots = _count(scores, weights)
-        mean_scores = (scores @ weights).T
+        means = (scores @ weights).T
         if binary:
             standing = ballots[:, 1:] - ballots[:, :1]
-            wins, mean_margins = standing > 0, mean_scores
+            wins, mean_margins = standing > 0, means
         else:
             standing = ballots
             wins = np.arange(ballots.shape[1]) == ballots.argmax(axis=1)[:, None]
-            runner_up, top = np.sort(mean_scores, axis=1)[:, -2:].T[:, :, None]
-            mean_margins = mean_scores - np.where(mean_scores == top, runner_up, top)
+            runner_up, top = np.sort(means, axis=1)[:, -2:].T[:, :, None]
+            mean_margins = means - np.where(means == top, runner_up, top)
         nudge = (np.arctan(mean_margins) / np.pi + np.where(wins, 0.5, -0.5)) / 4
         result[span] = (standing + nudge) / ballots.sum(axis=1, keepdims=True)
     return result[:, 0] if binary else result
+
+
+def mean_scores(separators: Separators, weights: Array, X: Matrix) -> Array:
+    """Return the weighted mean of the scores; with two classes its shape is (n_rows,)."""
+    result = np.concatenate([(scores @ weights).T for _, scores in scored_blocks(separators, X)])
+    return result[:, 0] if result.shape[1] == 1 else result
 
 
 def sampled_choices(

@@ -213,17 +213,21 @@ def test_contradictory_parameters(rows, parameters, message):
         fit(*rows, **parameters)
 
 
-def test_sparse_rows_cannot_be_standardised(rows):
-    with pytest.raises(ValueError, match="needs dense input"):
-        fit(sparse.csr_array(rows[0]), rows[1], standardize=True)
+def test_standardising_sparse_rows_takes_prior_rows(rows):
+    X, y = sparse.csr_array(rows[0] * [1, 1e6, 1e-6, 1]), rows[1]
+    assert fit(X, y, standardize=True, intercept_scaling=1).score(X, y) > 0.88
+    with pytest.raises(ValueError, match="no prior rows"):
+        fit(X, y, standardize=True, prior_size=0)
 
 
 @pytest.mark.filterwarnings("ignore:The number of unique classes")
 def test_limits_are_refused_before_allocating():
-    wide = sparse.csr_array((3000, 50_000_000))
+    wide = sparse.eye_array(3000, 50_000_000, format="csr")
     tracemalloc.start()
-    with pytest.raises(ValueError, match="limit of 300,000,000 weights"):
-        fit(wide, np.arange(3000) % 2)
+    with pytest.raises(ValueError, match=r"100,000 separators of 3,001 .* of 300,000,000 weights"):
+        fit(wide, np.arange(3000) % 2, n_separators=100_000)
+    with pytest.raises(ValueError, match="100,000 separators of 3,001"):  # a pool for each width
+        fit(wide, np.arange(3000) % 2, n_separators=50_000, sampler="pool", prior="informed")
     with pytest.raises(ValueError, match="1,500 classes, and the limit is 1,000"):
         fit(wide, np.arange(3000) // 2)
     peak = tracemalloc.get_traced_memory()[1]

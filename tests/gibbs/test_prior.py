@@ -13,13 +13,13 @@ from sklearn.metrics import recall_score
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 from sklearn_pacbayes import GibbsClassifier
-from sklearn_pacbayes._gibbs import classifier
+from sklearn_pacbayes._gibbs import fitting
 
 
 def test_the_prior_does_not_depend_on_the_certifying_rows(rows, monkeypatch):
-    priors, fit_prior = [], classifier.fit_prior
+    priors, fit_prior = [], fitting.fit_prior
     monkeypatch.setattr(
-        classifier, "fit_prior", lambda *args: priors.append(fit_prior(*args)) or priors[-1]
+        fitting, "fit_prior", lambda *args: priors.append(fit_prior(*args)) or priors[-1]
     )
     X, y = rows
     model = GibbsClassifier(
