@@ -5,12 +5,12 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from .._common.rows import count_rows
+from .._common.seeding import seeded_clone
 from .._common.typing import Array, Matrix
 
 _NUMERIC: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
@@ -83,10 +83,7 @@ def fit_transformer(
     transformer: Any, X: Any, y: Array, rng: np.random.Generator
 ) -> tuple[Any, Matrix]:
     """Fit a clone on the prior rows, seeding what the caller left unseeded; return its output."""
-    fitted = clone(transformer)
-    for name, value in sorted(fitted.get_params().items()):
-        if name.split("__")[-1] == "random_state" and value is None:
-            fitted.set_params(**{name: int(rng.integers(2**31))})
+    fitted = seeded_clone(transformer, rng)
     with _blaming_prior_rows("fit", len(y)):
         if hasattr(fitted, "fit_transform"):
             output = fitted.fit_transform(X, y)
