@@ -1,12 +1,15 @@
 """Tag and parse sentences, with a certificate for each model.
 
     python examples/structured_prediction.py         # sentences from a small random grammar
-    python examples/structured_prediction.py PATH    # a treebank; needs `pip install conllu`
+    python examples/structured_prediction.py PATH    # a treebank
 
 PATH is a folder with files named *train.conllu and *test.conllu, as in Universal Dependencies.
+A part may be split over files such as *train-a.conllu and *train-b.conllu.
 """
 
 import argparse
+import re
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,20 +53,74 @@ def generate_sentence(rng):
     return Sentence([str(rng.choice(LEXICON[tag])) for tag in tags], tags, heads)
 
 
-def read_treebank(folder, part):
-    import conllu
+def parse_sentence(path, numbered_lines):
+    def refuse(number, problem):
+        raise SystemExit(f"{path}, line {number}: {problem}.")
 
-    paths = sorted(Path(folder).glob(f"*{part}.conllu"))
-    if not paths:
-        raise SystemExit(f"{folder} is not a folder with a file named *{part}.conllu.")
-    sentences = []
-    for path in paths:
-        for tokens in conllu.parse(path.read_text(encoding="utf-8")):
-            # Multiword ranges and empty nodes are not part of the tree.
-            words = [token for token in tokens if isinstance(token["id"], int)]
-            columns = ([word[key] for word in words] for key in ("form", "upos", "head"))
-            sentences.append(Sentence(*columns))
+    words = []
+    for number, line in numbered_lines:
+        columns = line.split("\t")  # only tabs separate columns: a word may hold spaces
+        if len(columns) != 10:
+            refuse(number, f"CoNLL-U has 10 columns, separated by tabs; found {len(columns)}")
+        position, form, _, tag, _, _, head, *_ = columns
+        if re.fullmatch(r"\d+[-.]\d+", position):  # multiword ranges and empty nodes have no head
+            continue
+        if position != str(len(words) + 1):
+            refuse(
+                number,
+                f"expected word {len(words) + 1}, found {position!r}. Words count from 1, and an "
+                "empty line ends a sentence",
+            )
+        if not form:
+            refuse(number, "column 2 (FORM) is empty. Give the word")
+        if tag == "_" or tag.split() != [tag]:
+            refuse(number, f"column 4 (UPOS) holds {tag!r}, which is no tag. Tag every word")
+        words.append((number, form, tag, head))
+    if not words:
+        refuse(number, "the sentence has no words")
+    for number, _, _, head in words:
+        if not head.isdecimal() or int(head) > len(words):
+            refuse(number, f"column 7 (HEAD) holds {head!r}, not a number from 0 to {len(words)}")
+    _, forms, tags, heads = zip(*words, strict=True)
+    return Sentence(list(forms), list(tags), list(map(int, heads)))
+
+
+def read_conllu(path):
+    """Return the sentences of one CoNLL-U file, or stop with the line that is at fault."""
+    try:
+        text = Path(path).read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        number = error.object[: error.start].count(b"\n") + 1
+        raise SystemExit(f"{path}, line {number}: not UTF-8. Save the file as UTF-8.") from None
+    except OSError as error:
+        raise SystemExit(f"{path} cannot be read: {error.strerror}.") from None
+    # Not splitlines, which also breaks at characters that a word may hold.
+    lines = enumerate((line.rstrip() for line in text.split("\n")), start=1)
+    lines = [(number, line) for number, line in lines if not line.startswith("#")]
+    blocks = groupby(lines, key=lambda numbered: bool(numbered[1]))
+    sentences = [parse_sentence(path, block) for has_text, block in blocks if has_text]
+    if not sentences:
+        raise SystemExit(f"{path}, line 1: the file holds no sentence. Fill it or remove it.")
     return sentences
+
+
+def read_treebank(folder, part):
+    """Return the sentences of all the files of one part: "train", "dev" or "test"."""
+    # The last such word decides, so that no file can belong to two parts.
+    pattern = re.compile(r"(.*)(train|dev|test)(-[\w-]+)?\.conllu")
+    matches = (pattern.fullmatch(path.name) for path in sorted(Path(folder).glob("*.conllu")))
+    names = {match[0]: match for match in matches if match and match[2] == part}
+    if not names:
+        raise SystemExit(
+            f"{folder} is not a folder with a file named *{part}.conllu or *{part}-a.conllu."
+        )
+    for name, match in names.items():
+        if match[3] and (whole := f"{match[1]}{part}.conllu") in names:
+            raise SystemExit(
+                f"{folder} holds both {whole} and {name}, which may repeat its sentences. Keep "
+                "either the whole file or its pieces."
+            )
+    return [sentence for name in names for sentence in read_conllu(Path(folder, name))]
 
 
 def tagging_task(sentences):
