@@ -18,7 +18,16 @@ from ._training import Examples, typical_noise
 PRIOR_SCALES = np.array([1.0, 3.0, 10.0, 300.0])
 _MOVE_SCALES = 2.0 ** np.arange(-7, 11)
 _REFINEMENTS = 2.0 ** (np.arange(-3, 4) / 4)
-_LEAST_DRAWS_IN_ALL = 2000
+_WANTED_DRAWS_IN_ALL = 2000
+# Scores drawn for one candidate. Large outputs get fewer draws, down to one for each example.
+_MOST_CELLS_IN_ALL = 2**21
+
+
+def _count_draws(examples: Examples, most: int) -> int:
+    """Return how often the pilot decodes each example for each candidate."""
+    cells = sum(len(batch.row_examples) * batch.n_columns for batch in examples.batches)
+    wanted = -(-_WANTED_DRAWS_IN_ALL // examples.size)
+    return max(1, min(most, wanted, _MOST_CELLS_IN_ALL // cells))
 
 
 class _Pilot:
@@ -34,7 +43,7 @@ class _Pilot:
         rng: np.random.Generator,
     ) -> None:
         self.examples, self.move, self.delta = examples, move, delta
-        self.n_draws = min(n_draws, -(-_LEAST_DRAWS_IN_ALL // examples.size))
+        self.n_draws = _count_draws(examples, n_draws)
         self.scores = [
             (
                 batch.scores(np.stack([centre[rows], move[rows]], axis=-1)),

@@ -16,6 +16,7 @@ _LEAST_EPOCHS, _MOST_EPOCHS = 20, 200
 _WANTED_STEPS = 600
 _FIRST_STEP = 3.0  # what the first update adds to the score of a typical part
 _SHARE_AVERAGED = 0.75
+_NOISE_OFFSETS = 2**16
 
 
 class Examples(NamedTuple):
@@ -75,20 +76,25 @@ def large_margin_move(
 
     The margins are taken under random scores, with a spread of `noise` for a typical part. Unlike
     the posterior's noise it is independent between parts, which is cheaper and steadier.
+    Nothing is proven about it, so each step takes a random stretch of numbers drawn once.
     """
     unit = noise / typical_noise(examples)
     spreads = [unit * batch.row_norms(2)[:, None, None] for batch in examples.batches]
     rates, visits = _rates_and_visits(examples, len(start))
     start_scores = [b.scores(start[rows, :, None]) for b, rows in zip(*examples, strict=True)]
+    n_normals = _NOISE_OFFSETS + max(scores.size for scores in start_scores)
+    normals = rng.standard_normal(n_normals if noise else 0)
     move, average, squared_gradients = np.zeros((3, *start.shape))
     steps_left = n_steps = n_epochs * len(examples.batches)
     for _ in range(n_epochs):
         for number in rng.permutation(len(examples.batches)):
             batch, rows = examples.batches[number], examples.rows[number]
             before = move[rows]
-            scores = start_scores[number] + batch.scores(before[..., None])
+            scores = batch.scores(before[..., None])
+            scores += start_scores[number]
             if noise:
-                scores += spreads[number] * rng.standard_normal(scores.shape)
+                stretch = normals[rng.integers(_NOISE_OFFSETS) :][: scores.size]
+                scores += spreads[number] * stretch.reshape(scores.shape)
             rivals = batch.decode_for_training(scores)
             descent = batch.features.T @ (batch.gold_counts - batch.counts(rivals))
             squared_gradients[rows] = history = squared_gradients[rows] + descent**2

@@ -21,7 +21,11 @@ from sklearn_pacbayes.structured import (
     StructuredGibbsClassifier,
     TreeDecoder,
     _certifying,
+    _scales,
 )
+from sklearn_pacbayes.structured._encoding import batched, encode
+from sklearn_pacbayes.structured._weights import weights_at
+from sklearn_pacbayes.structured.decoders._chain.batch import ChainBatch
 
 STORED = Path(__file__).parents[1] / "stored" / "format_1"
 X, y = noisy_chains(200, seed=0)
@@ -185,3 +189,24 @@ def test_tools_find_the_source_and_the_examples(public):
     assert inspect.getsource(public).startswith(f"class {public.__name__}(")
     found = doctest.DocTestFinder().find(inspect.getmodule(public))
     assert any(test.examples for test in found if test.name.endswith(public.__name__))
+
+
+def test_choosing_the_scales_costs_no_more_with_more_tags(monkeypatch):
+    cells, decode = [], ChainBatch.decode
+
+    def counting(batch, scores):
+        cells[-1] += scores.size
+        return decode(batch, scores)
+
+    monkeypatch.setattr(ChainBatch, "decode", counting)
+    monkeypatch.setattr(_scales, "_MOST_CELLS_IN_ALL", 2**17)  # so that a small case shows it
+    for n_tags in 8, 32:
+        tags = np.random.default_rng(0).integers(n_tags, size=(40, 5)).tolist()
+        inputs = [[{"word": str(tag)} for tag in each] for each in tags]
+        corpus = encode(ChainDecoder(tags=range(n_tags)), inputs, tags)
+        codes, (examples,) = batched(corpus, np.arange(40))
+        move = weights_at(corpus, codes, {(f"word:{tag}", tag): 0.1 for tag in range(n_tags)})
+        cells.append(0)
+        options = {"criterion": "kl", "delta": 0.05, "n_draws": 32, "rng": np.random.default_rng(0)}
+        _scales.choose_scales(examples, 0 * move, move, np.zeros(1), **options)
+    assert 0 < cells[1] <= cells[0]  # with as many draws for both, it would be far more

@@ -72,7 +72,9 @@ class ChainBatch(TokenBatch):
     def _potentials(self, scores: Array) -> tuple[Array, Array, Array]:
         (n_positions, n_examples), (_, n_tags, n_copies) = self.is_token.shape, scores.shape
         by_example = scores.reshape(-1, n_examples, n_tags, n_copies).transpose(0, 2, 1, 3)
-        scores = np.ascontiguousarray(by_example).reshape(-1, n_tags, n_examples * n_copies)
+        if n_copies > 1 or n_examples >= n_tags:  # otherwise the tags make the longer inner loop
+            by_example = np.ascontiguousarray(by_example)
+        scores = by_example.reshape(-1, n_tags, n_examples * n_copies)
         transitions = np.broadcast_to(
             scores[n_positions:], (n_positions, n_tags, *scores.shape[1:])
         )

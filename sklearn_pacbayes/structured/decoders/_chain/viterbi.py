@@ -1,6 +1,7 @@
 """Viterbi's algorithm on many padded sequences at once.
 
-The last axis of every array runs over the sequences, so that NumPy's inner loops are long.
+The last axis of every array runs over the sequences. Any order in memory is kept, so the caller
+can make NumPy's inner loops long.
 `emissions` is (position, tag, sequence); `transitions` is (position, tag, next tag, sequence).
 """
 
@@ -10,9 +11,10 @@ from ...._common.typing import Array
 
 
 def _best_prefixes(emissions: Array, transitions: Array) -> Array:
-    prefixes = np.array(emissions, order="C")
+    prefixes = np.array(emissions, order="K")
+    steps = None  # reused, since fresh memory of this size costs more than the additions
     for position in range(1, len(prefixes)):
-        steps = prefixes[position - 1, :, None] + transitions[position - 1]
+        steps = np.add(prefixes[position - 1, :, None], transitions[position - 1], out=steps)
         prefixes[position] += steps.max(axis=0)
     return prefixes
 
