@@ -25,9 +25,11 @@ class Nest(NamedTuple):
 
 def unwrap(estimator: Any) -> Nest:
     """Peel every wrapper that passes on the predictions of one fitted model."""
+    if hasattr(type(estimator), "_certificate_terms"):
+        return Nest(estimator)  # though it may forward the attributes of a search inside it
     if isinstance(estimator, FrozenEstimator):
         inner = estimator.estimator
-    elif isinstance(estimator, Pipeline):
+    elif isinstance(estimator, Pipeline) and estimator.steps:
         inner = estimator.steps[-1][1]
     elif hasattr(estimator, "best_estimator_"):
         inner = estimator.best_estimator_

@@ -1,7 +1,7 @@
 """Certificates of models inside pipelines and searches."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import (
@@ -13,48 +13,46 @@ from sklearn.model_selection import (
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from .._certificate import Certificate
-from .._gibbs.assumptions import name_columns
-from .._gibbs.classifier import GibbsClassifier
-from .._gibbs.inputs import holds_frozen_step
-from .._gibbs.linear_model import CertifiedSeparator
-from ..structured import StructuredGibbsClassifier
-from .upstream import Leak, UnsafeStepError, follow
+from .._certificate import Certificate, charge
+from .._certificate.provenance import describe
+from .._common.alerts import warn
+from .._common.terms import Terms, terms_of
+from .._common.unwrapping import Nest, unwrap
+from .density import Switches, find_switches
+from .earlier_fits import check_carried, check_frozen
+from .findings import AROUND_THE_WHOLE, FRESH_ROWS, Doubt, no_certificate
+from .overrides import adaptive_search, check_model, check_wrapper
+from .searches import charge_searches, check_winner
+from .splitters import check_splitters
+from .upstream import UnsafeStepError, check_steps, leaves_of
 
-_MODELS = GibbsClassifier, StructuredGibbsClassifier
-
-_TRUSTED = (
+_TRUSTED = Doubt(
     "The model was fitted through the steps now in front of it, and they learnt nothing from "
     "these rows. This was not checked, because trust_upstream=True."
 )
-_CHECKED = (
+_CHECKED = Doubt(
     "The model was fitted through the steps now in front of it, and no later fit has failed "
     "halfway. Functions and steps that claim to be stateless are so, and treat each row on its own."
 )
 
 
-class _Found(NamedTuple):
-    model: Any
-    steps: tuple[tuple[str, Any], ...] = ()  # in front of it, outermost first
-    n_candidates: int = 1  # that it was picked from
-    is_frozen: bool = False
-    missed_steps: bool = False  # some were put in front of it after it was frozen
-
-
 def get_certificate(fitted: Any, *, trust_upstream: bool = False) -> Certificate:
     """Return the certificate that is true of a fitted estimator, pipeline or search.
 
-    A search over k candidates is charged δ/k. Steps in front of the model must be stateless, or
-    per-column scalers that the model's own standardising undoes. Pipelines and searches may nest.
+    A model's own ``certificate_`` cannot know what was done around it. This function looks. A
+    search over k candidates is charged δ/k, at the least δ among them. Steps in front of the model
+    must be stateless, or per-column scalers that the model's own standardising undoes. Pipelines
+    and searches may nest.
 
     Parameters
     ----------
     fitted : estimator
-        A fitted `GibbsClassifier` or `StructuredGibbsClassifier`, or a `Pipeline`,
-        `GridSearchCV` or `RandomizedSearchCV` that ends in one.
+        A fitted estimator of this package, or a `Pipeline`, `GridSearchCV`, `RandomizedSearchCV`
+        or `FrozenEstimator` that ends in one.
     trust_upstream : bool, default=False
-        Skip the check of the steps in front, and of frozen steps in `transformer`, for steps
-        that you know were fitted on other rows. The certificate lists that as an assumption.
+        Say that the steps in front, and every frozen or fitted object that a step carries, were
+        fitted on other rows. The certificate lists that as an assumption. It does not excuse a
+        resampler, or a splitter for groups.
 
     Returns
     -------
@@ -64,107 +62,124 @@ def get_certificate(fitted: Any, *, trust_upstream: bool = False) -> Certificate
     ------
     ValueError
         If the certificate cannot be vouched for. The message says why, and what to do.
+
+    Warns
+    -----
+    UserWarning
+        If something may void it that cannot be checked: a fitted object inside a function, a
+        subclass with its own ``fit``, splits of unknown origin. The assumptions then name it.
+
+    See Also
+    --------
+    CertifiedClassifier : Certifies any pipeline or search, by fitting it inside the guarantee.
+    holdout_bound : Certifies any fitted model on fresh rows.
+
+    References
+    ----------
+    J. Langford, "Tutorial on Practical Prediction Theory for Classification", Journal of Machine
+    Learning Research 6, 2005.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.model_selection import GridSearchCV
+    >>> from sklearn_pacbayes import GibbsClassifier, get_certificate
+    >>> model = GibbsClassifier(n_separators=16, random_state=0)
+    >>> search = GridSearchCV(model, {"gamma": [30, 100]}, cv=2).fit(*load_iris(return_X_y=True))
+    >>> get_certificate(search).choices
+    ((2, 'settings of a search'),)
     """
-    found = _unwrap(fitted)
-    certificate: Certificate = found.model.certificate_
-    n_candidates, assumptions = found.n_candidates, certificate.assumptions
-    if not trust_upstream:
-        try:
-            n_candidates *= _check_upstream(found).n_variants
-        except UnsafeStepError as error:
-            raise ValueError(
-                f"The certificate does not hold for this pipeline: {error.problem}. {error.cure}, "
-                "or use holdout_bound on fresh rows. If you know that nothing in front of the "
-                "model learnt from its training rows, pass trust_upstream=True."
-            ) from None
-    if found.steps:
-        assumptions += (_TRUSTED if trust_upstream else _CHECKED,)
-    elif n_candidates == 1:
+    nest = unwrap(fitted)
+    doubts = [doubt for wrapper in nest.wrappers for doubt in check_wrapper(wrapper)]
+    searches = [w for w in nest.wrappers if not isinstance(w, Pipeline | FrozenEstimator)]
+    for search in searches:
+        check_winner(search)
+    terms = _terms(nest.model)
+    doubts += check_model(nest.model, terms)
+    _refuse_resamplers(nest)
+    doubts += check_splitters(searches, [nest.steps, terms.inner], terms.has_groups)
+    switches = Switches() if trust_upstream else _check_upstream(nest, terms)
+    doubts += check_carried(nest, terms, trust_upstream)
+    doubts += [
+        Doubt(
+            f"Nothing sparse went into the step {name!r}, whose output the rows could otherwise "
+            "have made dense or sparse. sparse_threshold=0 rules that out."
+        )
+        for name in switches.if_fed_sparse
+    ]
+    if nest.steps:
+        doubts.append(_TRUSTED if trust_upstream else _CHECKED)
+
+    certificate: Certificate = nest.model.certificate_
+    certificate = charge(certificate, 2 ** len(switches.certain), "dense or sparse forms")
+    certificate = charge_searches(certificate, searches)
+    return _annotated(certificate, nest, list(dict.fromkeys(doubts)))
+
+
+def _annotated(certificate: Certificate, nest: Nest, doubts: list[Doubt]) -> Certificate:
+    for doubt in doubts:
+        if doubt.warning is not None:
+            warn(doubt.warning)
+    wrappers = [wrapper for wrapper in nest.wrappers if not isinstance(wrapper, FrozenEstimator)]
+    if not wrappers and not doubts:
         return certificate
-    n_candidates *= certificate.n_candidates
-    return replace(certificate, n_candidates=n_candidates, assumptions=assumptions)
+    return replace(
+        certificate,
+        assumptions=(*certificate.assumptions, *(doubt.assumption for doubt in doubts)),
+        wrapper=describe(wrappers[0]) if wrappers else None,
+    )
 
 
-def _unwrap(estimator: Any) -> _Found:
-    name = type(estimator).__name__
-    if any(isinstance(estimator, kind) and _predicts_like(estimator, kind) for kind in _MODELS):
-        check_is_fitted(estimator)
-        return _Found(estimator)
-    if isinstance(estimator, FrozenEstimator):
-        return _unwrap(estimator.estimator)._replace(is_frozen=True)
-    if isinstance(estimator, Pipeline):
-        found, steps = _unwrap(estimator.steps[-1][1]), estimator.steps[:-1]
-        missed_steps = found.missed_steps or (found.is_frozen and bool(steps))
-        return found._replace(steps=(*steps, *found.steps), missed_steps=missed_steps)
-    if type(estimator) in (GridSearchCV, RandomizedSearchCV):
-        check_is_fitted(estimator)
-        if not hasattr(estimator, "best_estimator_"):
-            raise ValueError(f"This {name} kept no model to certify. Fit it with refit=True.")
-        found = _unwrap(estimator.best_estimator_)
-        return found._replace(
-            n_candidates=found.n_candidates * len(estimator.cv_results_["params"])
+def _terms(model: Any) -> Terms:
+    terms = terms_of(model)
+    if terms is None:
+        raise _foreign(model)
+    if terms.refusal is not None:
+        raise ValueError(terms.refusal)
+    return terms
+
+
+def _foreign(model: Any) -> ValueError:
+    name = type(model).__name__
+    if isinstance(model, GridSearchCV | RandomizedSearchCV):
+        check_is_fitted(model)
+        return ValueError(f"This {name} kept no model to certify. Fit it with refit=True.")
+    if isinstance(model, FixedThresholdClassifier | TunedThresholdClassifierCV):
+        return no_certificate(
+            f"{name} changes the threshold, so its predictions are not the certified ones",
+            "let CertifiedThresholdClassifier choose the threshold",
+            "put CertifiedClassifier around this estimator",
+            FRESH_ROWS,
         )
-    if isinstance(estimator, CertifiedSeparator):
+    if hasattr(model, "cv_results_"):
+        return adaptive_search(model)
+    return no_certificate(
+        f"the predictions come from a {name}, which proves nothing by itself",
+        "put CertifiedClassifier around the whole estimator or pipeline",
+        FRESH_ROWS,
+    )
+
+
+def _refuse_resamplers(nest: Nest) -> None:
+    for name, step in leaves_of(nest.steps):
+        if hasattr(step, "fit_resample"):
+            raise no_certificate(
+                f"the step {name!r} ({type(step).__name__}) resamples the rows, so those that "
+                "certify the model are not independent draws from the population",
+                "remove it and balance the classes with class_weight",
+                AROUND_THE_WHOLE,
+                FRESH_ROWS,
+            )
+
+
+def _check_upstream(nest: Nest, terms: Terms) -> Switches:
+    try:
+        check_frozen(nest, terms)
+        check_steps(nest.steps, terms)
+    except UnsafeStepError as error:
         raise ValueError(
-            "A best_separator_ is covered by the certificate of the classifier that it came from. "
-            "Read separator_risk_bound there."
-        )
-    if hasattr(estimator, "best_estimator_") or hasattr(estimator, "cv_results_"):
-        reason = (
-            f"{name} may be an adaptive search, which picks its candidates by looking at the rows. "
-            "Use GridSearchCV or RandomizedSearchCV, whose candidates are fixed beforehand"
-        )
-    elif isinstance(estimator, FixedThresholdClassifier | TunedThresholdClassifierCV):
-        reason = (
-            f"{name} changes the threshold, so its predictions are not the certified vote. Shift "
-            "the balance with class_weight instead"
-        )
-    else:
-        reason = (
-            f"the predictions come from a {name}. Make a GibbsClassifier or a "
-            "StructuredGibbsClassifier the last step"
-        )
-    raise ValueError(f"There is no certificate: {reason}, or use holdout_bound on fresh rows.")
-
-
-def _predicts_like(estimator: Any, kind: type) -> bool:
-    methods = "predict", "sample_predictions"
-    return all(getattr(type(estimator), name) is getattr(kind, name) for name in methods)
-
-
-def _check_upstream(found: _Found) -> Leak:
-    model, leak = found.model, Leak()
-    if found.missed_steps:
-        raise UnsafeStepError(
-            "the frozen model was not fitted through the steps that are now in front of it",
-            "Freeze the whole pipeline instead",
-        )
-    if holds_frozen_step(getattr(model, "transformer_", None)):
-        raise UnsafeStepError(
-            "the transformer holds a frozen step, fitted on rows that cannot be checked",
-            "Unfreeze it, so that it is fitted on the prior rows alone",
-        )
-    for name, step in found.steps:
-        leak = follow(step, name, leak)
-    if leak.scaler is None:
-        return leak
-    problem = f"the scaler {leak.scaler!r} was fitted on the certifying rows, and"
-    if not _undoes_scalers(model):
-        raise UnsafeStepError(
-            f"{problem} the model does not undo it (that takes dense input, standardising on, and "
-            "no transformer)"
-        )
-    if len(model._unscaled_columns):
-        columns = name_columns(model._unscaled_columns, getattr(model, "feature_names_in_", None))
-        raise UnsafeStepError(
-            f"{problem} may have set the unit of columns that are constant on the prior rows "
-            f"({columns}), which standardising cannot undo",
-            "Remove the scaler (GibbsClassifier standardises by itself)",
-        )
-    return leak
-
-
-def _undoes_scalers(model: Any) -> bool:
-    # This reads what the fit did; the parameters may have been changed since.
-    is_linear = isinstance(model, GibbsClassifier) and model.transformer_ is None
-    return is_linear and model._centres is not None
+            f"The certificate does not hold for this pipeline: {error.problem}. {error.cure}, or "
+            f"{FRESH_ROWS}. If you know that nothing in front of the model learnt from its "
+            "training rows, pass trust_upstream=True."
+        ) from None
+    return find_switches(nest.steps)

@@ -1,0 +1,155 @@
+"""Where the rows decide whether a model gets dense or sparse input.
+
+A `ColumnTransformer` with a sparse part returns a sparse matrix if its training output has few
+stored entries. A model treats the two forms differently, so the rows pick one of two models.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from sklearn import kernel_approximation, preprocessing, random_projection
+from sklearn.compose import ColumnTransformer
+from sklearn.feature_extraction import FeatureHasher
+from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.pipeline import FeatureUnion, Pipeline
+
+from .upstream import SCALERS, branches_of, passes_through
+
+
+class _Table(NamedTuple):
+    """What is known of a step's output for any training rows."""
+
+    form: Literal["dense", "sparse", "unknown"]  # "sparse" stands for "on some rows, at least"
+    least_stored: int = 0  # entries of each row
+    least_empty: int = 0
+
+
+_DENSE, _SPARSE, _UNKNOWN = _Table("dense"), _Table("sparse"), _Table("unknown")
+_ALWAYS_DENSE = (
+    kernel_approximation.PolynomialCountSketch,
+    kernel_approximation.RBFSampler,
+    random_projection.GaussianRandomProjection,
+)
+_NEVER_FED_SPARSE = (
+    FeatureHasher,
+    HashingVectorizer,
+    kernel_approximation.SkewedChi2Sampler,
+    preprocessing.MinMaxScaler,
+    preprocessing.OneHotEncoder,
+    preprocessing.OrdinalEncoder,
+)
+
+
+@dataclass
+class Switches:
+    """The names of the column transformers whose form the rows chose."""
+
+    certain: list[str] = field(default_factory=list)
+    # These returned dense output, and keep no record of whether anything sparse went into it.
+    if_fed_sparse: list[str] = field(default_factory=list)
+
+
+def find_switches(steps: Sequence[tuple[str, Any]]) -> Switches:
+    switches = Switches()
+    _through(steps, _UNKNOWN, switches, is_made_dense=False)
+    return switches
+
+
+def _through(
+    steps: Sequence[tuple[str, Any]], table: _Table, switches: Switches, is_made_dense: bool
+) -> _Table:
+    for position, (name, step) in enumerate(steps, start=1):
+        table = _after(step, name, table, switches, is_made_dense and position == len(steps))
+    return table
+
+
+def _after(step: Any, name: str, table: _Table, switches: Switches, is_made_dense: bool) -> _Table:
+    if table.form == "unknown" and (_refuses_sparse(step) or hasattr(step, "feature_names_in_")):
+        table = _DENSE
+    if isinstance(step, Pipeline):
+        return _through(step.steps, table, switches, is_made_dense)
+    if isinstance(step, FeatureUnion):
+        return _joined([_after(b, n, table, switches, is_made_dense) for n, b in branches_of(step)])
+    if isinstance(step, ColumnTransformer):
+        return _after_columns(step, name, _Table(table.form), switches, is_made_dense)
+    return _after_leaf(step, table)
+
+
+def _after_columns(
+    step: Any, name: str, table: _Table, switches: Switches, is_made_dense: bool
+) -> _Table:
+    threshold, is_sparse = step.sparse_threshold, step.sparse_output_
+    is_never_sparse = threshold == 0 and not is_sparse
+    parts = []
+    for branch_name, branch in branches_of(step):
+        columns = step.output_indices_[branch_name]
+        part = _after(branch, branch_name, table, switches, is_never_sparse)
+        parts.append((part, columns.stop - columns.start))
+    if is_never_sparse or is_made_dense or not parts:
+        return _DENSE
+    if is_sparse and all(part.form == "dense" for part, _ in parts):
+        parts = [(_UNKNOWN, width) for _, width in parts]  # a data frame of sparse columns
+    joined, width = _joined([part for part, _ in parts]), sum(width for _, width in parts)
+
+    def is_open(*dense_forms: str) -> bool:
+        least = sum(w if part.form in dense_forms else part.least_stored for part, w in parts)
+        return bool(width and least / width < threshold <= (width - joined.least_empty) / width)
+
+    # An outcome that the bounds exclude means that the threshold was changed after the fit.
+    is_explained = is_sparse == (
+        joined.form != "dense" and width - joined.least_empty < threshold * width
+    )
+    if is_open("dense") and not is_sparse and not is_open("dense", "unknown"):
+        switches.if_fed_sparse.append(name)
+        return _DENSE
+    if is_open("dense") or not is_explained:
+        switches.certain.append(name)
+        return _SPARSE
+    return joined._replace(form="sparse") if is_sparse else _DENSE
+
+
+def _joined(parts: Sequence[_Table]) -> _Table:
+    forms = {part.form for part in parts}
+    return _Table(
+        "sparse" if "sparse" in forms else "unknown" if "unknown" in forms else "dense",
+        sum(part.least_stored for part in parts),
+        sum(part.least_empty for part in parts),
+    )
+
+
+def _after_leaf(step: Any, table: _Table) -> _Table:
+    if type(step) is preprocessing.OneHotEncoder and step.sparse_output:
+        n_columns, width = len(step.categories_), len(step.get_feature_names_out())
+        fills_each = step.drop is None and step.handle_unknown == "error"
+        return _Table("sparse", n_columns * fills_each, max(width - n_columns, 0))
+    if type(step) in (FeatureHasher, HashingVectorizer):
+        return _SPARSE
+    if type(step) in _ALWAYS_DENSE or _refuses_sparse(step):
+        return _DENSE
+    if passes_through(step) or type(step) in (preprocessing.Normalizer, *SCALERS):
+        return table
+    if type(step) is random_projection.SparseRandomProjection and step.dense_output:
+        return _DENSE
+    is_function = type(step) is preprocessing.FunctionTransformer
+    if is_function and str(getattr(step.func, "__module__", "")).startswith("scipy.sparse"):
+        return _SPARSE
+    keeps_form = (
+        isinstance(step.func, np.ufunc)
+        if is_function
+        else type(step).__module__.startswith("sklearn.")
+    )
+    return _Table(table.form) if keeps_form or table.form == "sparse" else _UNKNOWN
+
+
+def _refuses_sparse(step: Any) -> bool:
+    if isinstance(step, Pipeline):
+        return _refuses_sparse(step.steps[0][1])
+    if isinstance(step, ColumnTransformer | FeatureUnion):
+        return any(_refuses_sparse(branch) for _, branch in branches_of(step))
+    if type(step) in SCALERS and any(
+        getattr(step, n, False) for n in ("with_mean", "with_centering")
+    ):
+        return True
+    return type(step) in _NEVER_FED_SPARSE

@@ -1,0 +1,28 @@
+"""What the checks find, short of a refusal, and the advice that their messages share."""
+
+from typing import NamedTuple
+
+AROUND_THE_WHOLE = "put CertifiedClassifier around the whole pipeline"
+FRESH_ROWS = "use holdout_bound on fresh rows"
+
+
+class Doubt(NamedTuple):
+    """Something that cannot be told from the fitted objects."""
+
+    assumption: str
+    warning: str | None = None
+
+
+def no_certificate(problem: str, *cures: str) -> ValueError:
+    advice = ", or ".join(cures)
+    return ValueError(f"There is no certificate: {problem}. {advice[0].upper()}{advice[1:]}.")
+
+
+def move_inside(what: str, inner_parameter: str | None) -> str:
+    """Advise how to have steps fitted inside the guarantee."""
+    if inner_parameter is None:
+        return f"Leave {what} unfitted and {AROUND_THE_WHOLE}"
+    return (
+        f"Move {what}, unfitted, into the model's {inner_parameter}=..., which is fitted without "
+        "the certifying rows"
+    )

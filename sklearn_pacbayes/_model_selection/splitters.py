@@ -1,0 +1,102 @@
+"""What the user's choice of cross-validation says about the independence of the rows."""
+
+from collections.abc import Iterable, Iterator
+from inspect import Parameter, signature
+from typing import Any
+
+from sklearn import model_selection
+from sklearn.utils.metadata_routing import get_routing_for_object
+
+from .findings import Doubt, no_certificate
+from .parts import parts_of
+
+_BY_GROUP = (
+    model_selection.GroupKFold,
+    model_selection.GroupShuffleSplit,
+    model_selection.LeaveOneGroupOut,
+    model_selection.LeavePGroupsOut,
+    model_selection.StratifiedGroupKFold,
+)
+# Types are matched exactly, since a subclass may split by anything.
+_OF_INDEPENDENT_ROWS = (
+    model_selection.KFold,
+    model_selection.LeaveOneOut,
+    model_selection.LeavePOut,
+    model_selection.RepeatedKFold,
+    model_selection.RepeatedStratifiedKFold,
+    model_selection.ShuffleSplit,
+    model_selection.StratifiedKFold,
+    model_selection.StratifiedShuffleSplit,
+)
+_WITH_GROUPS = "CertifiedClassifier(...).fit(X, y, groups=...)"
+_HELD_OUT_GROUPS = "use holdout_bound(..., groups=...) on fresh groups"
+
+
+def check_splitters(searches: list[Any], holders: list[Any], has_groups: bool) -> Iterator[Doubt]:
+    """Check the splitters of the searches around a model, and all those inside `holders`."""
+    for search in searches:
+        if isinstance(search.cv, model_selection.TimeSeriesSplit):
+            raise _time_ordered(search.cv)
+    for name, part in parts_of([*searches, *holders]):
+        is_splitter = hasattr(type(part), "split") and hasattr(type(part), "get_n_splits")
+        if isinstance(part, model_selection.TimeSeriesSplit):
+            if not has_groups:
+                raise _time_ordered(part)
+            yield Doubt(
+                "The groups do not drift or depend on each other over time, though a "
+                f"{type(part).__name__} was used.",
+                f"A {type(part).__name__} suggests that time matters. The certificate holds only "
+                "if the groups are independent draws from one distribution, in any order.",
+            )
+        elif has_groups:
+            continue
+        elif is_splitter and _needs_groups(part):
+            raise no_certificate(
+                f"the splitter {type(part).__name__} says that the rows come in groups, and this "
+                "certificate counts every row as an independent draw",
+                f"certify by group with {_WITH_GROUPS}",
+                _HELD_OUT_GROUPS,
+            )
+        elif is_splitter and type(part) not in _OF_INDEPENDENT_ROWS:
+            yield _unknown(f"the splitter {type(part).__name__}")
+        elif name == "cv" and _lists_splits(part):
+            yield _unknown("a precomputed list of splits")
+
+
+def _time_ordered(splitter: Any) -> ValueError:
+    return no_certificate(
+        f"the splitter {type(splitter).__name__} says that the rows are ordered in time, and not "
+        "independent draws. No guarantee covers drift",
+        f"if whole series or periods are independent, name them in {_WITH_GROUPS} and leave this "
+        "splitter out",
+        _HELD_OUT_GROUPS,
+    )
+
+
+def _unknown(what: str) -> Doubt:
+    return Doubt(
+        f"The reason for {what} is not that the rows come in groups or in order of time.",
+        f"Cross-validation used {what}. If that is because the rows come in groups or in order of "
+        f"time, the certificate is false. For groups, use {_WITH_GROUPS}.",
+    )
+
+
+def _needs_groups(splitter: Any) -> bool:
+    if isinstance(splitter, _BY_GROUP):
+        return True
+    requests = getattr(getattr(get_routing_for_object(splitter), "split", None), "requests", {})
+    groups = signature(splitter.split).parameters.get("groups")
+    return bool(requests.get("groups")) or (
+        groups is not None and groups.default is Parameter.empty
+    )
+
+
+def _lists_splits(cv: Any) -> bool:
+    """Tell splits from a grid's counts of folds or splitters. A generator is not consumed."""
+    if isinstance(cv, Iterator):
+        return True
+    return _is_collection(cv) and any(map(_is_collection, cv))
+
+
+def _is_collection(thing: Any) -> bool:
+    return isinstance(thing, Iterable) and not isinstance(thing, str)
