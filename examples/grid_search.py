@@ -19,7 +19,7 @@ search = GridSearchCV(
         "gibbsclassifier__prior": ["isotropic", "informed"],
         "gibbsclassifier__prior_size": [0.1, 0.3],
     },
-    scoring=make_certificate_scorer("vote"),  # the least guarantee wins; "accuracy" works too
+    scoring=make_certificate_scorer(),  # the least guarantee wins; "accuracy" works too
     cv=3,
     error_score="raise",
 )
@@ -37,8 +37,8 @@ for name, model in models.items():
 certificate = get_certificate(search)
 unaware = search.best_estimator_[-1].certificate_
 print(f"\nBest parameters: {search.best_params_}")
-print(f"Guarantee for predict, after the search: {certificate.vote_risk_bound:.4f}")
-print(f"The same if the search were ignored (not valid): {unaware.vote_risk_bound:.4f}")
+print(f"Guarantee for predict, after the search: {certificate.risk_bound:.4f}")
+print(f"The same if the search were ignored (not valid): {unaware.risk_bound:.4f}")
 
 # A step that learns from the certifying rows voids the proof, so get_certificate refuses.
 leaky = make_pipeline(SelectKBest(k=10), GibbsClassifier(random_state=0)).fit(X, y)
@@ -48,4 +48,4 @@ except ValueError as refusal:
     print(f"\nWith SelectKBest in front: {refusal}")
 
 sound = GibbsClassifier(transformer=SelectKBest(k=10), random_state=0).fit(X, y)
-print(f"\nGuarantee with SelectKBest as transformer: {get_certificate(sound).vote_risk_bound:.4f}")
+print(f"\nGuarantee with SelectKBest as transformer: {get_certificate(sound).risk_bound:.4f}")

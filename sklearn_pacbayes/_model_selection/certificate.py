@@ -92,8 +92,7 @@ def get_certificate(fitted: Any, *, trust_upstream: bool = False) -> Certificate
     nest = unwrap(fitted)
     doubts = [doubt for wrapper in nest.wrappers for doubt in check_wrapper(wrapper)]
     searches = [w for w in nest.wrappers if not isinstance(w, Pipeline | FrozenEstimator)]
-    for search in searches:
-        check_winner(search)
+    doubts += [doubt for search in searches for doubt in check_winner(search)]
     terms = _terms(nest.model)
     doubts += check_model(nest.model, terms)
     _refuse_resamplers(nest)

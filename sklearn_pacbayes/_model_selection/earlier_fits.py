@@ -45,8 +45,6 @@ def check_carried(nest: Nest, terms: Terms, is_trusted: bool) -> Iterator[Doubt]
                 cure,
                 FRESH_ROWS,
             )
-        if is_trusted and holder.startswith("the step"):
-            continue  # the assumption about trusted steps covers it
         warning = (
             f"T{holder[1:]} carries {found.description}. If that has seen "
             f"the certifying rows, the certificate is false: {cure}. If it was fitted on other "

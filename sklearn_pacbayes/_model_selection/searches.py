@@ -1,7 +1,8 @@
 """What a search costs: a share of δ for each candidate, at the least δ among them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from inspect import isroutine
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -11,9 +12,11 @@ from sklearn.model_selection import GridSearchCV, ParameterGrid, RandomizedSearc
 from .._certificate import Certificate, charge
 from .._certificate.provenance import describe
 from .._common.unwrapping import unwrap
-from .findings import no_certificate
+from .findings import Doubt, no_certificate
 from .parts import is_estimator, parts_of
+from .upstream import passes_through
 
+_RUN_OPTIONS = "n_jobs", "verbose", "memory", "pre_dispatch"
 _ONE_DELTA = "fit the search again with one delta for all candidates"
 
 
@@ -24,18 +27,31 @@ class _Level(NamedTuple):
     n_settings: int = 1
 
 
-def check_winner(search: Any) -> None:
+def check_winner(search: Any) -> Iterator[Doubt]:
     """Refuse a `best_estimator_` that the recorded candidates did not produce."""
     if not search.refit:
         raise _stale(search, "it now has refit=False")
-    candidates, best = search.cv_results_["params"], search.best_params_
-    settings = search.best_estimator_.get_params()
-    is_recorded = search.best_index_ < len(candidates)
-    if not is_recorded or describe(candidates[search.best_index_]) != describe(best):
+    if not all(hasattr(search, name) for name in ("cv_results_", "best_index_", "best_params_")):
+        raise _stale(search, "it has no results")
+    candidates, index = search.cv_results_["params"], search.best_index_
+    if index >= len(candidates) or describe(candidates[index]) != describe(search.best_params_):
         raise _stale(search, "its best_params_ are not among its cv_results_")
-    for name, value in best.items():
-        if name not in settings or not _agree(value, settings[name]):
+    used = search.best_estimator_.get_params()
+    for name, value in search.best_params_.items():
+        if name not in used or not _agree(value, used[name]):
             raise _stale(search, f"its {name!r} differs from best_params_")
+    # These may as well have been set after the fit, on an estimator that is used again elsewhere.
+    for name, value in _configured(search.estimator, search.best_params_).get_params().items():
+        is_run_option = name.rpartition("__")[2] in _RUN_OPTIONS
+        if name in used and not is_run_option and not _agree(value, used[name]):
+            yield Doubt(
+                f"The winner was picked among the {len(candidates):,} settings that the search "
+                f"records, though its {name!r} is not that of the search's estimator.",
+                f"The {name!r} of best_estimator_ is not that of the search's estimator. If the "
+                "winner is left from an earlier, larger search, the certificate is false. Fit the "
+                "search again to be sure.",
+            )
+            return
 
 
 def charge_searches(certificate: Certificate, searches: list[Any]) -> Certificate:
@@ -71,12 +87,15 @@ def _is_plain(value: Any) -> bool:
 
 
 def _agree(searched: Any, used: Any) -> bool:
-    # Objects are cloned and then configured further, so only their type must last.
-    return (
-        describe(searched) == describe(used)
-        if _is_plain(searched)
-        else type(searched) is type(used)
-    )
+    # A union's fit replaces "passthrough", also in its list of branches.
+    if passes_through(searched) and passes_through(used):
+        return True
+    if isinstance(searched, list) and not _is_plain(used):
+        return True
+    if _is_plain(searched) or isroutine(searched):
+        return describe(searched) == describe(used)
+    # Objects are copied, configured further and fitted, so at most their type lasts.
+    return not is_estimator(searched) or type(searched) is type(used)
 
 
 def _may_set_level(name: str, value: Any) -> bool:

@@ -1,27 +1,28 @@
-"""Certificates in real pipelines and searches, held-out bounds, and the plot."""
-
-import pickle
+"""Which steps and which last estimators a certificate survives."""
 
 import numpy as np
+import pandas as pd
 import pytest
-from matplotlib import pyplot
-from scipy import stats
+from imblearn import pipeline as imbalanced
+from imblearn.over_sampling import RandomOverSampler
+from selection_cases import Fake, columns, small
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.compose import make_column_transformer
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
+from sklearn.feature_extraction import FeatureHasher
+from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.feature_selection import SelectKBest
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.kernel_approximation import RBFSampler
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import (
     FixedThresholdClassifier,
     GridSearchCV,
     HalvingGridSearchCV,
-    RandomizedSearchCV,
-    cross_validate,
+    TunedThresholdClassifierCV,
 )
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import (
@@ -37,20 +38,8 @@ from sklearn.preprocessing import (
 )
 
 from sklearn_pacbayes import (
-    BoundPathDisplay,
-    GibbsClassifier,
     get_certificate,
-    holdout_bound,
-    make_certificate_scorer,
 )
-
-
-def small(**parameters):
-    return GibbsClassifier(n_separators=16, random_state=0, **parameters)
-
-
-def columns(step):
-    return make_column_transformer((step, [0, 1]), ("drop", [2]), remainder="passthrough")
 
 
 @pytest.mark.parametrize(
@@ -94,11 +83,6 @@ class FalselyStateless(Normalizer):
         return self
 
 
-class ShiftedVote(GibbsClassifier):
-    def predict(self, X):
-        return self.predict_proba(X)[:, 1] > 0.1
-
-
 @pytest.mark.parametrize(
     ("steps", "culprit"),
     [
@@ -140,7 +124,7 @@ def test_frozen_steps_need_trust(rows):
         with pytest.raises(ValueError, match=r"cannot be checked\. Unfreeze"):
             get_certificate(model.fit(*rows))
         stated = " ".join(get_certificate(model, trust_upstream=True).assumptions)
-        assert "frozen steps" in stated or "not checked" in stated
+        assert "not checked" in stated
 
 
 def test_steps_that_the_model_was_not_fitted_through_are_refused(fitted, rows):
@@ -179,35 +163,30 @@ def test_a_scaler_over_a_column_that_never_varies_is_accepted(rows):
     assert get_certificate(pipeline).bounds == pipeline[-1].certificate_.bounds
 
 
-def test_a_switch_between_dense_and_sparse_output_is_charged(rows):
-    encoder = OneHotEncoder(categories=[[0, 1]] * 2, handle_unknown="ignore")
-    pipeline = make_pipeline(Binarizer(), columns(encoder), small()).fit(*rows)
-    assert get_certificate(pipeline).n_candidates == 2
-
-
-def test_nested_searches_multiply_their_candidates(rows):
-    inner = RandomizedSearchCV(
-        small(prior="informed"), {"gamma": stats.uniform(20, 80)}, n_iter=2, cv=2, random_state=0
-    )
-    search = GridSearchCV(
-        make_pipeline(StandardScaler(), inner), {"standardscaler__with_std": [True, False]}, cv=2
-    ).fit(*rows)
-    own = search.best_estimator_[-1].best_estimator_.certificate_
-    certificate = get_certificate(search)
-    assert (own.n_candidates, certificate.n_candidates) == (2, 8)
-    assert certificate.vote_risk_bound == pytest.approx(own.with_delta(0.05 / 4).vote_risk_bound)
-    assert certificate.vote_risk_bound > own.vote_risk_bound
-
-
 @pytest.mark.parametrize(
     ("estimator", "message"),
     [
         (GridSearchCV(small(), {"gamma": [10]}, cv=2, refit=False), "refit=True"),
-        (HalvingGridSearchCV(small(), {"gamma": [10, 20]}, cv=2), "adaptive"),
-        (FixedThresholdClassifier(small(), threshold=0.2), "threshold"),
-        (CalibratedClassifierCV(small(), cv=2), "CalibratedClassifierCV.*holdout_bound"),
-        (ShiftedVote(n_separators=8), "ShiftedVote.*holdout_bound"),
-        (make_pipeline(LogisticRegression()), "LogisticRegression.*holdout_bound"),
+        (
+            HalvingGridSearchCV(small(), {"gamma": [10, 20]}, cv=2),
+            "adaptive.*CertifiedClassifier.*holdout_bound",
+        ),
+        (
+            FixedThresholdClassifier(small(), threshold=0.2),
+            "CertifiedThresholdClassifier.*holdout_bound",
+        ),
+        (
+            TunedThresholdClassifierCV(Fake(), cv=2),
+            "CertifiedThresholdClassifier.*CertifiedClassifier",
+        ),
+        (
+            CalibratedClassifierCV(small(), cv=2),
+            "CalibratedClassifierCV.*CertifiedClassifier.*holdout_bound",
+        ),
+        (
+            make_pipeline(LogisticRegression()),
+            "LogisticRegression.*CertifiedClassifier.*holdout_bound",
+        ),
     ],
 )
 def test_other_predictors_are_refused(rows, estimator, message):
@@ -221,59 +200,68 @@ def test_unfitted_models_are_refused():
             get_certificate(estimator)
 
 
-def test_scorers(rows):
-    scoring = {x: make_certificate_scorer(x) for x in ("vote", "gibbs", "separator")}
-    results = cross_validate(
-        make_pipeline(StandardScaler(), small()),
-        *rows,
-        scoring=pickle.loads(pickle.dumps(scoring)),
-        cv=2,
-        return_estimator=True,
-    )
-    certificate = results["estimator"][1][-1].certificate_
-    for target in scoring:
-        assert results[f"test_{target}"][1] == -getattr(certificate, f"{target}_risk_bound")
-    search = GridSearchCV(small(), {"gamma": [0.1, 100]}, scoring=scoring["vote"], cv=2)
-    assert search.fit(*rows).best_params_ == {"gamma": 100}
-    with pytest.raises(ValueError, match="does not hold"):
-        scoring["vote"](make_pipeline(PCA(), small()).fit(*rows), *rows)
-    with pytest.raises(ValueError, match="target must be"):
-        make_certificate_scorer("accuracy")
+def test_the_wrapper_is_recorded_and_the_statement_speaks_of_what_it_forwards(fitted, rows):
+    assert get_certificate(fitted) is fitted.certificate_
+    assert get_certificate(FrozenEstimator(fitted)) is fitted.certificate_
+    certificate = get_certificate(FrozenEstimator(make_pipeline(small()).fit(*rows)))
+    assert certificate.wrapper.startswith("Pipeline(steps=[('gibbsclassifier', GibbsClassifier(")
+    assert "best_separator_" in str(fitted.certificate_)
+    assert "best_separator_" not in str(certificate)
 
 
-def test_holdout_bound_is_clopper_pearson_overall_and_by_class(make_rows):
-    model = make_pipeline(PCA(), LogisticRegression()).fit(*make_rows(3))
-    X, y = make_rows(2, seed=1)
-    y[:5] = 7  # a class that the model has never seen; and class 2 is absent
-    wrong = model.predict(X) != y
-
-    def upper(errors, delta):
-        test = stats.binomtest(int(errors.sum()), len(errors), alternative="less")
-        return pytest.approx(test.proportion_ci(1 - delta).high)
-
-    result = holdout_bound(model, X, y, delta=0.1)
-    assert float(result) == upper(wrong, 0.1)
-    expected = {0: upper(wrong[y == 0], 0.025), 1: upper(wrong[y == 1], 0.025), 2: 1, 7: 1}
-    assert result.class_risk_bounds == expected
-    assert "90% confidence" in str(result)
+def test_a_separator_gives_its_own_refusal(fitted):
+    with pytest.raises(ValueError, match="predictor='separator'"):
+        get_certificate(fitted.best_separator_)
 
 
-def test_holdout_bound_refuses_what_it_cannot_count(fitted, rows):
-    X, y = rows
-    with pytest.raises(ValueError, match="Encode y"):
-        holdout_bound(fitted, X, y.astype(str))
-    with pytest.raises(ValueError, match="inconsistent"):
-        holdout_bound(fitted, X, y[1:])
-    with pytest.raises(ValueError, match="fitted classifier"):
-        holdout_bound(LinearRegression().fit(X, y), X, y)
+def test_a_certified_estimator_that_forwards_a_search_is_not_peeled(rows):
+    model = Fake().fit(*rows)
+    model.best_estimator_ = LogisticRegression()
+    assert get_certificate(model) is model.certificate_
 
 
-def test_display_draws_the_path_and_marks_gamma(fitted):
-    display = BoundPathDisplay.from_estimator(fitted, bounds=["kl", "oneto"])
-    assert set(display.lines_) == {"kl", "oneto", "empirical_risk"}
-    assert np.array_equal(display.lines_["oneto"].get_ydata(), fitted.path_["oneto"])
-    assert display.gamma_line_.get_xdata()[0] == fitted.gamma_
-    assert display.ax_.get_xscale() == "log"
-    pyplot.close(display.figure_)
-    with pytest.raises(ValueError, match="bounds must be among"):
-        display.plot(bounds=["c_bound"])
+@pytest.mark.parametrize(
+    ("inner_parameter", "advice"),
+    [("estimator", "unfitted, into the model's estimator="), (None, "CertifiedClassifier around")],
+)
+@pytest.mark.parametrize("step", [PCA(), StandardScaler()])
+def test_the_advice_fits_the_model(rows, step, inner_parameter, advice):
+    with pytest.raises(ValueError, match=advice) as refusal:
+        get_certificate(make_pipeline(step, Fake(inner_parameter=inner_parameter)).fit(*rows))
+    assert "transformer" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("trust", [False, True])
+def test_a_resampler_is_refused_whatever_is_trusted(rows, trust):
+    pipeline = imbalanced.make_pipeline(PCA(), RandomOverSampler(random_state=0), Fake())
+    with pytest.raises(ValueError, match=r"class_weight.*CertifiedClassifier around") as refusal:
+        get_certificate(make_pipeline(pipeline).fit(*rows), trust_upstream=trust)
+    assert "transformer=" not in str(refusal.value)
+    assert "trust_upstream" not in str(refusal.value)
+
+
+def test_a_resampler_inside_the_guarantee_is_accepted(rows):
+    model = Fake(imbalanced.make_pipeline(RandomOverSampler(), LogisticRegression())).fit(*rows)
+    assert get_certificate(model) is model.certificate_
+
+
+@pytest.mark.parametrize("none", [[], [False] * 4, make_column_selector(dtype_include=object)])
+@pytest.mark.parametrize("step", [StandardScaler(), OneHotEncoder(), PCA()])
+def test_an_entry_that_selected_no_column_is_ignored(rows, step, none):
+    table = pd.DataFrame(rows[0], columns=list("abcd"))
+    prepare = make_column_transformer((step, none), remainder="passthrough")
+    model = make_pipeline(prepare, Fake()).fit(table, rows[1])
+    assert get_certificate(model).bounds == model[-1].certificate_.bounds
+
+
+def test_column_zero_counts_as_a_selection(rows):
+    with pytest.raises(ValueError, match="'pca'"):
+        get_certificate(make_pipeline(make_column_transformer((PCA(), [0])), Fake()).fit(*rows))
+
+
+@pytest.mark.parametrize(
+    ("step", "X"), [(HashingVectorizer(), ["a text"] * 4), (FeatureHasher(), [{"a": 1}] * 4)]
+)
+def test_hashing_is_accepted(step, X):
+    model = make_pipeline(step, Fake()).fit(X, [0, 1, 0, 1])
+    assert get_certificate(model).bounds == model[-1].certificate_.bounds
