@@ -21,6 +21,8 @@ def list_assumptions(transformer: Any, unscaled_columns: Array, names: Any) -> t
         "No earlier step (feature selection, encoding, imputation) was fitted on these rows or "
         "chosen by looking at them. get_certificate checks a pipeline for this.",
         NO_PICKING,
+        "sample_predictions is covered only with fresh randomness for each row: calls with one "
+        "integer seed share their draws.",
         KNOWN_LABELS,
     ]
     if holds_frozen_step(transformer):

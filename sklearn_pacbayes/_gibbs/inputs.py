@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -9,34 +10,69 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
-from .._common.rows import count_rows
+from .._common.rows import count_rows, indexable, library_of
 from .._common.seeding import seeded_clone
 from .._common.typing import Array, Matrix
+from .time_columns import read_columns
+from .times import as_numbers, in_fitted_units, record_units
 
 _NUMERIC: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
+
+# Set on a fitted transformer whose output holds times, to read later output in the same units.
+_OUTPUT_UNITS = "_pacbayes_time_units"
+
+_NEEDS_NUMBERS = (
+    "GibbsClassifier needs finite numbers. Pass an unfitted imputer, encoder or vectoriser as "
+    "transformer=..., which keeps it inside the guarantee; an earlier pipeline step, or one that "
+    "is already fitted, would void the certificate."
+)
 
 
 def validated(estimator: Any, X: Any, *, has_transformer: bool, reset: bool) -> Any:
     """Record or compare the columns of X; without a transformer, also make it a finite matrix."""
+    X = indexable(X)
+    columns = read_columns(X)
+    if reset:
+        estimator._time_units = record_units(columns)
+    units = getattr(estimator, "_time_units", None)  # None in a model stored before they were kept
     if has_transformer:
-        if not hasattr(X, "__len__") and hasattr(X, "__array__"):
-            X = np.asarray(X)
         if count_rows(X) == 0:
             raise ValueError("X has no rows. At least one is required.")
         if not reset and hasattr(estimator, "n_features_in_") and getattr(X, "ndim", 2) == 1:
             raise ValueError("X is one-dimensional. Reshape your data to a table, as in the fit.")
-        return validate_data(estimator, X, reset=reset, skip_check_array=True)
+        validate_data(estimator, X, reset=reset, skip_check_array=True)
+        return X if reset or units is None else in_fitted_units(X, columns, units)
+    if reset and library_of(X) == "pandas" and 0 < len(columns.times) < (columns.width or 0):
+        raise ValueError(f"X mixes times with other columns.\n{_NEEDS_NUMBERS}")
+    if not reset and columns.width not in (None, getattr(estimator, "n_features_in_", None)):
+        units = None  # scikit-learn's message about the number of columns is the clearer one
+    try:
+        with _reading_numbers(X, "X"):
+            return validate_data(estimator, as_numbers(X, columns, units), reset=reset, **_NUMERIC)
+    except (ValueError, np.exceptions.DTypePromotionError) as error:
+        if reset and any(sign in str(error) for sign in ("could not convert", "NaN", "DType")):
+            raise ValueError(f"{str(error).splitlines()[0]}\n{_NEEDS_NUMBERS}") from error
+        raise
+
+
+def _stumbled_on_missing_value(error: Exception) -> bool:
+    signs = ("NAType", "NaTType", "value of NA")
+    return isinstance(error, TypeError) and any(sign in str(error) for sign in signs)
+
+
+@contextmanager
+def _reading_numbers(X: Any, name: str) -> Iterator[None]:
+    """Give every kind of missing value the error that NaN gets."""
+    message = f"Input {name} contains NaN or another missing value (None, NA, NaT, a masked entry)."
+    if isinstance(X, np.ma.MaskedArray) and np.ma.is_masked(X):
+        raise ValueError(message)
     try:
         # scikit-learn's test of finiteness starts with a sum, which a large unit can overflow.
         with np.errstate(over="ignore", invalid="ignore"):
-            return validate_data(estimator, X, reset=reset, **_NUMERIC)
-    except (ValueError, np.exceptions.DTypePromotionError) as error:
-        if reset and any(sign in str(error) for sign in ("could not convert", "NaN", "DType")):
-            raise ValueError(
-                f"{str(error).splitlines()[0]}\nGibbsClassifier needs finite numbers. Pass an "
-                "imputer, encoder or vectoriser as transformer=..., which keeps it inside the "
-                "guarantee; an earlier pipeline step would void the certificate."
-            ) from error
+            yield
+    except TypeError as error:
+        if _stumbled_on_missing_value(error):
+            raise ValueError(message) from error
         raise
 
 
@@ -52,18 +88,30 @@ def _blaming_prior_rows(action: str, n_prior_rows: int) -> Iterator[None]:
     except ValueError as error:
         raise ValueError(f"The transformer failed to {action}: {error}\n{advice}") from error
     except Exception as error:
+        if _stumbled_on_missing_value(error):
+            raise ValueError(
+                f"The transformer failed to {action}: {error}\nX holds a missing value (NA or NaT) "
+                "that it does not take for one. Write missing values as NaN, and give the "
+                "transformer an unfitted imputer."
+            ) from error
         error.add_note(advice)
         raise
 
 
-def _checked_output(output: Any, n_rows: int) -> Matrix:
+def _checked_output(transformer: Any, output: Any, n_rows: int) -> Matrix:
+    name, units = (
+        "the transformer's output",
+        getattr(transformer, "__dict__", {}).get(_OUTPUT_UNITS),
+    )
     try:
-        matrix = check_array(output, input_name="the transformer's output", **_NUMERIC)
+        with _reading_numbers(output, name):
+            numbers = as_numbers(output, read_columns(output), units)
+            matrix = check_array(numbers, input_name=name, **_NUMERIC)
     except ValueError as error:
         raise ValueError(
-            f"The transformer must return a table of finite numbers, but: {error}\nAdd an imputer "
-            "or an encoder to it. If it returns no columns, the prior rows may be too few: raise "
-            "prior_size."
+            f"The transformer must return a table of finite numbers, but: {error}\nAdd an "
+            "unfitted imputer or encoder to it. If it returns no columns, the prior rows may be "
+            "too few: raise prior_size."
         ) from error
     if matrix.shape[0] != n_rows:
         raise ValueError(
@@ -89,10 +137,13 @@ def fit_transformer(
             output = fitted.fit_transform(X, y)
         else:
             output = fitted.fit(X, y).transform(X)
-    return fitted, _checked_output(output, len(y))
+    if (columns := read_columns(output)).times:
+        fitted = copy(fitted) if fitted is transformer else fitted  # a frozen one is the caller's
+        setattr(fitted, _OUTPUT_UNITS, record_units(columns))
+    return fitted, _checked_output(fitted, output, len(y))
 
 
 def apply_transformer(transformer: Any, X: Any, n_prior_rows: int) -> Matrix:
     with _blaming_prior_rows("transform X", n_prior_rows):
         output = transformer.transform(X)
-    return _checked_output(output, count_rows(X))
+    return _checked_output(transformer, output, count_rows(X))
