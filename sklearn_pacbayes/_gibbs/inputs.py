@@ -77,7 +77,7 @@ def _reading_numbers(X: Any, name: str) -> Iterator[None]:
 
 
 @contextmanager
-def _blaming_prior_rows(action: str, n_prior_rows: int) -> Iterator[None]:
+def _blaming_prior_rows(action: str, X: Any, n_prior_rows: int) -> Iterator[None]:
     advice = (
         f"The transformer is fitted on the {n_prior_rows} prior rows alone, which may lack a "
         "category, a class or enough samples. Make it tolerant (for an encoder, "
@@ -94,6 +94,11 @@ def _blaming_prior_rows(action: str, n_prior_rows: int) -> Iterator[None]:
                 "that it does not take for one. Write missing values as NaN, and give the "
                 "transformer an unfitted imputer."
             ) from error
+        if (library := library_of(X)) in ("polars", "pyarrow"):
+            error.add_note(
+                f"Not every step, nor every version of scikit-learn, takes {library}'s tables. "
+                "Try X.to_pandas()."
+            )
         error.add_note(advice)
         raise
 
@@ -132,7 +137,7 @@ def fit_transformer(
 ) -> tuple[Any, Matrix]:
     """Fit a clone on the prior rows, seeding what the caller left unseeded; return its output."""
     fitted = seeded_clone(transformer, rng)
-    with _blaming_prior_rows("fit", len(y)):
+    with _blaming_prior_rows("fit", X, len(y)):
         if hasattr(fitted, "fit_transform"):
             output = fitted.fit_transform(X, y)
         else:
@@ -144,6 +149,6 @@ def fit_transformer(
 
 
 def apply_transformer(transformer: Any, X: Any, n_prior_rows: int) -> Matrix:
-    with _blaming_prior_rows("transform X", n_prior_rows):
+    with _blaming_prior_rows("transform X", X, n_prior_rows):
         output = transformer.transform(X)
     return _checked_output(transformer, output, count_rows(X))
