@@ -65,14 +65,36 @@ def _is_fitted(thing: Any) -> bool:
     }
     if not learns:
         return bool(state)
-    for ancestor in kind.__mro__:
-        for code in _codes(vars(ancestor).get("__init__")):
-            for parameter in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]:
-                state.pop(parameter, None)
+    state = _beyond_construction(kind, state)
     # A mere flag, such as `is_fitted_`, holds nothing of the rows.
     if all(type(value) is bool for value in state.values()):
         return False
     return any(name.endswith("_") for name in state) or any(n in state for n in _set_by_fit(kind))
+
+
+def _beyond_construction(kind: type, state: dict[str, Any]) -> dict[str, Any]:
+    """Leave out the parameters, and the attributes that still hold what `__init__` put there."""
+    codes = [code for ancestor in kind.__mro__ for code in _codes(vars(ancestor).get("__init__"))]
+    parameters = {
+        name
+        for code in codes
+        for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    }
+    assigned = {name for code in codes for name in names_in(code, "STORE_ATTR")}
+    initial = [state[name] for name in parameters & state.keys()]
+    initial += [constant for code in codes for constant in code.co_consts]
+
+    def is_initial(value: Any) -> bool:
+        is_scalar = type(value) in (int, float, str)  # a pickle keeps their value, not identity
+        return any(
+            x is value or (is_scalar and type(x) is type(value) and x == value) for x in initial
+        )
+
+    return {
+        name: value
+        for name, value in state.items()
+        if name not in parameters and not (name in assigned and is_initial(value))
+    }
 
 
 def _set_by_fit(kind: type) -> Iterator[str]:

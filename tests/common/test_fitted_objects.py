@@ -69,9 +69,10 @@ class Centre:
 
     def __init__(self, lambda_=1.0):
         self.lambda_, self.mean, self.table_ = lambda_, None, {}
+        self.n_rows, self.penalty = -1, lambda_
 
     def fit(self, X):
-        self.mean = X.mean(axis=0)
+        self.mean, self.n_rows, self.penalty = X.mean(axis=0), len(X), self.lambda_ / len(X)
         return self
 
 
@@ -150,7 +151,7 @@ def test_models_outside_the_conventions_are_found(fitted):
         None,
         closure_over(PCA()),
         PCA,
-        Centre(),
+        Centre(0.25),
         Flagged().fit(X),
         Normalizer().fit(X).transform,
         HashingVectorizer().fit(["a text"]),

@@ -1,6 +1,7 @@
 """The scorer whose score is the guarantee."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from sklearn_pacbayes import make_certificate_scorer
+from sklearn_pacbayes._certificate import HeldOutEvidence
 from sklearn_pacbayes.structured import StructuredGibbsClassifier
 
 
@@ -46,6 +48,18 @@ def test_a_missing_target_is_answered_with_those_that_exist(rows):
     tagger = StructuredGibbsClassifier(random_state=0).fit([[["a"], ["b"]]] * 10, [["x", "y"]] * 10)
     with pytest.raises(ValueError, match=r"scorer\('gibbs'\), or put CertifiedClassifier"):
         make_certificate_scorer()(tagger)
+
+
+def test_a_model_without_a_guaranteed_error_is_answered_with_its_metrics(rows):
+    class OnlyRecall(HeldOutEvidence):
+        def guarantees(self, inputs, rows):
+            return (replace(g, metric="recall") for g in super().guarantees(inputs, rows))
+
+    model = Fake().fit(*rows)
+    evidence = OnlyRecall(**vars(model.certificate_.evidence))
+    model.certificate_ = replace(model.certificate_, evidence=evidence)
+    with pytest.raises(ValueError, match=r"It certifies: recall\. .*guarantee\(metric, label\)"):
+        make_certificate_scorer()(model)
 
 
 @pytest.mark.filterwarnings("ignore:.*sample_weight")
