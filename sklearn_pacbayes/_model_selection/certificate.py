@@ -101,8 +101,8 @@ def get_certificate(fitted: Any, *, trust_upstream: bool = False) -> Certificate
     doubts += check_carried(nest, terms, trust_upstream)
     doubts += [
         Doubt(
-            f"Nothing sparse went into the step {name!r}, whose output the rows could otherwise "
-            "have made dense or sparse. sparse_threshold=0 rules that out."
+            f"Nothing sparse went into the step {name!r} or came out of its branches. Otherwise "
+            "the rows chose between dense and sparse output, which sparse_threshold=0 rules out."
         )
         for name in switches.if_fed_sparse
     ]

@@ -36,7 +36,7 @@ def check_frozen(nest: Nest, terms: Terms) -> None:
 def check_carried(nest: Nest, terms: Terms, is_trusted: bool) -> Iterator[Doubt]:
     """Refuse a fitted object that saw the model's own rows, and doubt any other."""
     inner = terms.inner_parameter
-    place = f"in the model's {inner}=..." if inner else f"and {AROUND_THE_WHOLE}"
+    place = f"in the model's {inner}= parameter" if inner else f"and {AROUND_THE_WHOLE}"
     cure = f"pass the unfitted step itself {place}"
     for holder, found in _carried(nest, terms):
         if _digest(found.thing) is not None and _digest(found.thing) == _digest(nest.model):
