@@ -17,6 +17,7 @@ from ._common.migrations import register_moved_names as _register_moved_names
 from ._gibbs.classifier import GibbsClassifier
 from ._gibbs.display import BoundPathDisplay
 from ._gibbs.linear_model import CertifiedSeparator
+from ._holdout.classifier import CertifiedClassifier
 from ._holdout.fresh_rows import holdout_bound
 from ._model_selection.certificate import get_certificate
 from ._model_selection.scorer import CertificateScorer, make_certificate_scorer
@@ -28,6 +29,7 @@ __all__ = [
     "BoundPathDisplay",
     "Certificate",
     "CertificateScorer",
+    "CertifiedClassifier",
     "CertifiedSeparator",
     "ClassEvidence",
     "FinitePosterior",

@@ -2,11 +2,16 @@
 
 from typing import Any
 
-from .._certificate import Certificate, Provenance
+from .._certificate import Certificate
+from .._certificate.signing import signed
+from .._common.alerts import warn
+from .._common.fingerprints import record_rows, seen_before
 from .._common.parameters import check_parameters
 from .._common.rows import count_rows
+from .._common.terms import terms_of
+from .._common.unwrapping import unwrap
 from .assumptions import UNSEEN_ROWS, list_assumptions
-from .judging import held_out_certificate, judge, read_truth
+from .judging import held_out_inputs, judge, read_truth
 
 
 def holdout_bound(
@@ -60,9 +65,29 @@ def holdout_bound(
     check_parameters(delta=delta, loss=loss)
     truth = read_truth(y, groups, count_rows(X), getattr(estimator, "classes_", None))
     evidence = judge(estimator, estimator.predict(X), truth, loss)
-    return held_out_certificate(
-        evidence,
-        delta=delta,
-        assumptions=list_assumptions(evidence.unit, UNSEEN_ROWS, has_classes=False),
-        provenance=Provenance.of(estimator, None),
+    assumptions = list_assumptions(evidence.unit, UNSEEN_ROWS, has_classes=False)
+    assumptions += doubt_of_freshness(estimator, X, y)
+    certificate = Certificate(**held_out_inputs(evidence), delta=delta, assumptions=assumptions)
+    return signed(certificate, estimator, record_rows(X, y))
+
+
+def doubt_of_freshness(estimator: Any, X: Any, y: Any) -> tuple[str, ...]:
+    """Refuse a model's own training rows; if only some may be, warn and return the assumption."""
+    nest = unwrap(estimator)
+    terms = terms_of(nest.model)
+    if terms is None or terms.row_sketch is None:
+        return ()
+    overlap = seen_before(terms.row_sketch, nest.model_input(X), y)
+    if overlap == "all":
+        raise ValueError(
+            "These are the rows that the model was fitted on, and not fresh ones, so a bound from "
+            "them would be false. Read get_certificate(model), or pass rows that it has never seen."
+        )
+    if overlap == "none":
+        return ()
+    doubt = (
+        "More of these rows are copies of the model's training rows than chance explains. The "
+        "guarantees hold only if they are fresh draws all the same; otherwise use other rows."
     )
+    warn(doubt)
+    return (doubt,)

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from .._certificate import Certificate, HeldOutEvidence
+from .._certificate import HeldOutEvidence
 from .._common.labels import encode_labels
 from .._common.rows import count_rows, take_rows
 from .._common.typing import Array
@@ -63,11 +63,11 @@ def judge(estimator: Any, predictions: Any, truth: Truth, loss: Any) -> HeldOutE
     )
 
 
-def held_out_certificate(evidence: HeldOutEvidence, **fields: Any) -> Certificate:
+def held_out_inputs(evidence: HeldOutEvidence) -> dict[str, Any]:
+    """Return the arguments of a `Certificate` that the evidence determines."""
     error = evidence.rates[0]
-    return Certificate(
-        evidence=evidence,
-        empirical_risk=error.total_loss / error.n_units,
-        n_certifying_samples=error.n_units,
-        **fields,
-    )
+    return {
+        "evidence": evidence,
+        "empirical_risk": error.mean_loss,
+        "n_certifying_samples": error.n_units,
+    }

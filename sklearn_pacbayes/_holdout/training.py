@@ -1,0 +1,99 @@
+"""Fitting a clone of the caller's estimator on some rows, so that the others can certify it."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.utils import _safe_indexing, get_tags  # the first is documented, despite its name
+
+from .._common.labels import plain_label
+from .._common.rows import count_rows, take_rows
+from .._common.seeding import seeded_clone
+from .._common.typing import Array
+from .judging import Truth
+
+
+def takes_kernel(estimator: Any) -> bool:
+    return hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.pairwise
+
+
+def other_rows(rows: Array, n_rows: int) -> Array:
+    return np.delete(np.arange(n_rows), rows)
+
+
+def take_columns(X: Any, columns: Array) -> Any:
+    table = X if hasattr(X, "shape") else np.asarray(X)
+    return _safe_indexing(table.tocsr() if hasattr(table, "tocsr") else table, columns, axis=1)
+
+
+class Training(NamedTuple):
+    """Everything that `fit` was given, as it was given."""
+
+    X: Any
+    truth: Truth
+    params: Mapping[str, Any]  # for the estimator's own fit
+    is_kernel: bool  # whether X has a column for each row
+
+    @property
+    def n_rows(self) -> int:
+        return count_rows(self.X)
+
+    @property
+    def n_units(self) -> int:
+        return self.n_rows if self.truth.groups is None else int(self.truth.groups.max()) + 1
+
+    @property
+    def noun(self) -> str:
+        return "rows" if self.truth.groups is None else "groups"
+
+    def rows_of(self, units: Array) -> Array:
+        """Return the positions of these units' rows, in order."""
+        is_chosen = np.zeros(self.n_units, dtype=bool)
+        is_chosen[units] = True
+        groups = self.truth.groups
+        return np.flatnonzero(is_chosen if groups is None else is_chosen[groups])
+
+    def inputs(self, rows: Array, training_rows: Array) -> Any:
+        """Return these rows of X as a clone fitted on `training_rows` takes them."""
+        X = take_rows(self.X, rows)
+        return take_columns(X, training_rows) if self.is_kernel else X
+
+    def check_learnable(self, held_out: Array, where: str) -> None:
+        """Refuse a training part of one class. Drawing it again would bias the held-out rows."""
+        classes, labels = self.truth.classes, self.truth.labels
+        if classes is None or labels is None:
+            return
+        kept = np.delete(labels, held_out)
+        if kept.min() == kept.max():
+            raise ValueError(
+                f"The training part {where} holds only one class, "
+                f"{plain_label(classes[kept[0]])!r}. The split may not be stratified or drawn "
+                f"again, so this needs more {self.noun} of the other classes."
+            )
+
+    def fit_clone(
+        self, estimator: Any, held_out: Array, seed: np.random.SeedSequence, where: str
+    ) -> tuple[Any, Any]:
+        """Return a clone fitted on all other rows, and the held-out rows as it takes them."""
+        rows = other_rows(held_out, self.n_rows)
+        params = {
+            name: take_rows(value, rows) if _has_length(value, self.n_rows) else value
+            for name, value in self.params.items()
+        }
+        fitted = seeded_clone(estimator, np.random.default_rng(seed))
+        try:
+            fitted.fit(self.inputs(rows, rows), take_rows(self.truth.y, rows), **params)
+        except Exception as error:
+            error.add_note(
+                f"{type(estimator).__name__} failed to fit on the training part {where} "
+                f"({len(rows):,} of {self.n_rows:,} rows). It must cope with any such part, which "
+                "may lack a rare class or category; a part that fails cannot be skipped."
+            )
+            raise
+        return fitted, self.inputs(held_out, rows)
+
+
+def _has_length(value: Any, n_rows: int) -> bool:
+    if hasattr(value, "shape"):
+        return tuple(value.shape[:1]) == (n_rows,)
+    return isinstance(value, list | tuple) and len(value) == n_rows
