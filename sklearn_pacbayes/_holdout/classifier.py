@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from .._certificate import Certificate
+from .._common.losses import check_loss_is_known, kind_of_output, own_loss, resolve_loss
 from .._common.parameters import check_parameters, seed_sequence
 from .._common.rows import count_rows
 from .assumptions import NOTHING_LEARNT_BEFORE, UNSEEN_ROWS, list_assumptions
 from .cross_fitting import Candidate, best_of_folds, draw_folds
 from .judging import Truth, held_out_inputs, judge, read_truth
-from .losses import check_loss_is_known, kind_of_output, own_loss, resolve_loss
 from .meta import CertifiedMetaEstimator
 from .row_by_row import N_ROWS_PROBED, check_row_by_row
 from .training import Training, other_rows

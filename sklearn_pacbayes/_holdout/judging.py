@@ -3,11 +3,11 @@
 from typing import Any, NamedTuple
 
 from .._certificate import HeldOutEvidence
+from .._common.groups import encode_groups
 from .._common.labels import encode_labels
+from .._common.losses import kind_of_output, own_loss, predicted_indices, resolve_loss
 from .._common.rows import count_rows, take_rows
 from .._common.typing import Array
-from .groups import encode_groups
-from .losses import kind_of_output, own_loss, predicted_indices, resolve_loss
 from .rates import class_rates, rate_of
 
 

@@ -17,15 +17,15 @@ from .._certificate import Certificate
 from .._certificate.signing import signed
 from .._common.drafts import draft_of
 from .._common.fingerprints import record_rows
+from .._common.groups import encode_groups
 from .._common.labels import plain_label, positions_in
+from .._common.losses import own_loss
 from .._common.rows import count_rows, take_rows
 from .._common.storage import VersionedPickleMixin
 from .._common.terms import Terms
 from .._common.typing import Array
 from .fresh_rows import doubt_of_freshness
-from .groups import encode_groups
 from .judging import Truth, read_truth
-from .losses import own_loss
 from .routing import routed_params
 from .training import Training, other_rows, take_columns, takes_kernel
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._common.typing import Array
+from .typing import Array
 
 
 def encode_groups(groups: Any, n_rows: int) -> Array | None:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._common.labels import as_labels, check_comparable, positions_in
-from .._common.terms import RowLoss, terms_of
-from .._common.typing import Array
-from .._common.unwrapping import unwrap
+from .labels import as_labels, check_comparable, positions_in
+from .terms import RowLoss, terms_of
+from .typing import Array
+from .unwrapping import unwrap
 
 
 def _is_collection(item: Any) -> bool:
