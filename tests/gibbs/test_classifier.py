@@ -15,10 +15,11 @@ from sklearn_pacbayes._gibbs import classifier, posterior
 from sklearn_pacbayes._gibbs.settings import read_settings
 
 
-@pytest.mark.filterwarnings("ignore:The vote is constant")
+@pytest.mark.filterwarnings("ignore:The (vote|separator) is constant")
 @parametrize_with_checks(
     [
         GibbsClassifier(),
+        GibbsClassifier(predictor="separator", n_separators=32, standardize=True),
         GibbsClassifier(prior="informed", n_separators=64),
         GibbsClassifier(sampler="pool", n_separators=500, transformer=SimpleImputer()),
     ]
@@ -192,6 +193,36 @@ def test_gibbs_risk_counts_unknown_labels_as_errors(fitted, rows):
     assert fitted.gibbs_risk(X, y + 5) == 1
     with pytest.raises(ValueError, match="Encode y"):
         fitted.gibbs_risk(X, y.astype(str))
+
+
+@pytest.mark.parametrize("predictor", ["vote", "separator"])
+def test_labels_that_round_to_one_float_are_told_apart(rows, predictor):
+    X, y = rows
+    options = {"predictor": predictor, "n_separators": 16, "random_state": 0}
+    small, large = (GibbsClassifier(**options).fit(X, labels) for labels in (y, y + 2**53))
+    weights = np.arange(300.0)
+    # As floats both labels are 2**53, the first class.
+    for dtype, truth in (np.uint64, y), (np.uint64, 1 - y), (object, 1 - y), (float, 0 * y):
+        given = (truth + 2**53).astype(dtype)
+        assert large.gibbs_risk(X, given) == small.gibbs_risk(X, truth)
+        for model, twin in (large, small), (large.best_separator_, small.best_separator_):
+            is_right = twin.predict(X) == truth
+            assert model.score(X, given) == pytest.approx(is_right.mean())
+            assert model.score(X, given, weights) == pytest.approx(is_right @ weights / sum(weights))
+
+
+def test_score_counts_unknown_labels_as_errors(fitted, rows):
+    X, y = rows
+    assert fitted.score(X, y + 5) == 0
+    with pytest.raises(ValueError, match="Encode y"):
+        fitted.score(X, y.astype(str))
+
+
+def test_calls_with_one_seed_share_their_draws(fitted, rows):
+    row = rows[0][[np.abs(fitted.predict_proba(rows[0])[:, 1] - 0.5).argmin()]]
+    for random_state, n_answers in (28, 1), (np.random.default_rng(28), 2):
+        answers = {fitted.sample_predictions(row, random_state)[0] for _ in range(30)}
+        assert len(answers) == n_answers
 
 
 def test_ties_count_as_errors():
