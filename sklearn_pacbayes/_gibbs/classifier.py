@@ -68,12 +68,11 @@ class GibbsClassifier(SeparatorModel):
         informed prior; the certificate leaves them out. "auto" is a tenth (10 to 200 rows) for
         scaling alone, 20% with a transformer or balanced weights, 40% with an informed prior.
     standardize : bool or "auto", default="auto"
-        Whether to standardise the columns on the prior rows. Sparse rows stay sparse: every column
-        is scaled, but only those that are often filled are centred. "auto" is True, except for
-        sparse input without prior rows.
+        Whether to standardise the columns on the prior rows; sparse rows stay sparse. "auto" is
+        True, except for sparse input without prior rows.
     intercept_scaling : float or "auto", default="auto"
-        The constant feature. "auto" is 1; beside sparse rows that are not standardised it is 0.05
-        times their typical length, or 0.4 times with an informed prior.
+        The constant feature. "auto" is 1, but for sparse input it is 0.4 times the prior rows'
+        typical length with an informed prior, and otherwise 0.05 times if it is not standardised.
     transformer : transformer or None, default=None
         Cloned and fitted on the prior rows alone, which keeps it inside the guarantee. It gets X
         untouched: frames, strings, missing values.
@@ -299,7 +298,7 @@ class GibbsClassifier(SeparatorModel):
             predicting_methods=("predict", "sample_predictions"),
             inner_parameter="transformer",
             inner=self.transformer_,
-            # Only a dense fit has `_centres`: a sparse one keeps most columns' offsets.
+            # Only a dense fit has `_centres`: a sparse one guesses the unit of unseen columns.
             undoes_scalers=self.transformer_ is None and self._centres is not None,
             unscaled_columns=name_columns(self._unscaled_columns, names),
         )

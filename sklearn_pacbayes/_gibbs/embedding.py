@@ -5,13 +5,14 @@ So, unlike the scaling, it may be learnt from the certifying rows: it changes ho
 mixes, not what it samples.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
 from .._common.rows import row_blocks
 from .._common.typing import Array, Matrix
+from .centred_landscape import CentredLandscape
 from .idle_columns import IdleColumns, narrow
 from .sampler.landscape import Landscape
 from .scaling import OVERFLOW_MESSAGE, Scaling, SparseScaling
@@ -30,6 +31,9 @@ class Features:
     scaling: Scaling | SparseScaling
     intercept_scale: float
     idle: IdleColumns | None = None  # left out of the vector
+    # Of scaled sparse columns. Subtracting them would fill the rows, so `of` does not: they
+    # are taken off the biases.
+    means: Array | None = None
 
     def count(self, X: Matrix) -> int:
         return 1 + (X.shape[1] if self.idle is None else len(self.idle.held))
@@ -44,6 +48,8 @@ class Features:
     def separators(self, weights: Array) -> Separators:
         """Deploy weights of shape (n_scores, n_features + 1, n_separators)."""
         biases = weights[:, -1] * self.intercept_scale
+        if self.means is not None:
+            biases -= self.means @ weights[:, :-1]
         return Separators(self.scaling, weights[:, :-1], biases, self.idle)
 
 
@@ -76,8 +82,9 @@ def embed(
     order = np.argsort(labels, kind="stable")
     rows, labels = rows[order], labels[order]
     signs = 2.0 * labels - 1 if len(class_weights) == 2 else np.ones(len(labels))
+    bias_map = None
     if sparse.issparse(X) and _DENSE_ABOVE * X.shape[0] * (features.count(X) - 1) > X.nnz:
-        unit, lengths, basis = _embed_sparse(features.of(X[rows]), signs)
+        unit, lengths, basis, bias_map = _embed_sparse(X[rows], features, signs)
         moments = np.bincount(unit.indices, unit.data**2, unit.shape[1]) / len(rows)
     else:
         unit, lengths, basis = _embed_dense(X, rows, features, signs)
@@ -91,6 +98,8 @@ def embed(
         soft_width=float(np.sqrt(5 / 3) / max(np.median(lengths), 1e-6)) if soft else 0.0,
         moments=moments,
     )
+    if bias_map is not None:
+        landscape = CentredLandscape(**vars(landscape), bias_map=bias_map)
     return landscape, basis
 
 
@@ -116,6 +125,8 @@ def _embed_dense(
     for span in row_blocks(len(rows), n_weights):
         block = features.of(X[rows[span]])
         block = np.ascontiguousarray(block.toarray() if sparse.issparse(block) else block)
+        if features.means is not None:
+            block[:, :-1] -= features.means
         peaks = _peaks(np.abs(block).max(axis=1))
         block /= peaks[:, None]
         norms = np.maximum(np.linalg.norm(block, axis=1), 1.0)
@@ -137,7 +148,15 @@ def _principal_axes(second_moment: Array) -> Array:
     return axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(len(axes))])
 
 
-def _embed_sparse(unit: Matrix, signs: Array) -> tuple[Matrix, Array, Basis]:
+def _embed_sparse(
+    X: Matrix, features: Features, signs: Array
+) -> tuple[Matrix, Array, Basis, Array | None]:
+    bias_map = None
+    if features.means is not None:
+        constant = max(features.intercept_scale, 1.0)  # the means need a column that is not 0
+        bias_map = np.append(-features.means, features.intercept_scale) / constant
+        features = replace(features, intercept_scale=constant)
+    unit = features.of(X)
     unit.sum_duplicates()
     unit.eliminate_zeros()
     owners = np.repeat(np.arange(len(signs)), np.diff(unit.indptr))
@@ -147,4 +166,7 @@ def _embed_sparse(unit: Matrix, signs: Array) -> tuple[Matrix, Array, Basis]:
     unit.data *= (signs / norms)[owners]
     used = np.bincount(unit.indices, minlength=unit.shape[1]) > 0
     used[-1] = True  # so that the sampler has a coordinate even if every row is empty
-    return unit[:, used].astype(np.float32), _lengths(peaks, norms), Basis(used, None)
+    if bias_map is not None:
+        used |= bias_map != 0
+        bias_map = bias_map[used]
+    return unit[:, used].astype(np.float32), _lengths(peaks, norms), Basis(used, None), bias_map

@@ -16,9 +16,10 @@ from .idle_columns import IdleColumns, narrow, used_columns
 from .scaling import OVERFLOW_MESSAGE, Scaling, SparseScaling, fit_scaling, fit_sparse_scaling
 from .settings import Settings
 
-# The constant feature beside sparse rows, as a share of their length. Under the isotropic prior a
-# larger one outvotes the features, and the posterior settles on the commonest class. An informed
-# prior does not run that risk, and its centre fits better with room for an intercept.
+# The constant feature beside sparse rows that are not centred, as a share of their length. Under
+# the isotropic prior a larger one outvotes the features, and the posterior settles on the commonest
+# class. An informed prior does not run that risk, and its centre fits better with room for an
+# intercept.
 _SPARSE_INTERCEPT_SHARES = {"isotropic": 0.05, "informed": 0.4}
 
 
@@ -39,12 +40,15 @@ class Prior:
         places = np.searchsorted(columns, idle.held)
         if isinstance(scaling, SparseScaling):
             scaling = scaling.among(places, len(columns))
+        means = self.features.means
+        if means is not None:
+            means = np.bincount(places, means, len(columns)).astype(np.float64)
         centres = np.zeros((len(self.centres), len(self.centres[0]), len(columns) + 1))
         centres[:, :, np.append(places, -1)] = self.centres
         idle = replace(idle, held=columns, seed=int(seed.generate_state(1, np.uint64)[0]))
         if len(columns) == idle.n_columns:
             idle = None
-        features = replace(self.features, scaling=scaling, idle=idle)
+        features = replace(self.features, scaling=scaling, idle=idle, means=means)
         return replace(self, features=features, centres=list(centres))
 
 
@@ -127,22 +131,26 @@ def fit_prior(settings: Settings, X: Matrix, labels: Array, classes: Array) -> P
 def _fit_features(settings: Settings, X: Matrix) -> tuple[Features, Array]:
     standardises = X.shape[0] > 0 and bool(settings.standardize)  # "auto" is true
     scaling: Scaling | SparseScaling = Scaling()
-    idle, constant = None, np.zeros(0, dtype=bool)
+    idle, means, constant = None, None, np.zeros(0, dtype=bool)
     if sparse.issparse(X):
         idle = IdleColumns(used_columns(X), X.shape[1], scale=1.0, seed=0)
         X = narrow(X, idle.held)
         if standardises:
-            scaling = fit_sparse_scaling(X)
+            scaling, means = fit_sparse_scaling(X)
             idle = replace(idle, scale=scaling.unseen_scale)
     elif standardises:
         scaling, constant = fit_scaling(X)
-    return Features(scaling, _intercept_scale(settings, scaling, X), idle), np.flatnonzero(constant)
+    if settings.prior == "informed":
+        means = None  # a centre that is fitted to the rows as they are has allowed for them
+    features = Features(scaling, _intercept_scale(settings, scaling, X), idle, means)
+    return features, np.flatnonzero(constant)
 
 
 def _intercept_scale(settings: Settings, scaling: Scaling | SparseScaling, X: Matrix) -> float:
     if not is_option(settings.intercept_scaling, "auto"):
         return float(settings.intercept_scaling)
-    if not sparse.issparse(X) or isinstance(scaling, SparseScaling):
+    is_like_dense = isinstance(scaling, SparseScaling) and settings.prior == "isotropic"
+    if is_like_dense or not sparse.issparse(X):
         return 1.0
     scale = _SPARSE_INTERCEPT_SHARES[settings.prior] * typical_length(scaling.apply(X))
     if not np.isfinite(scale):

@@ -13,9 +13,9 @@ from .._common.typing import Array, Matrix
 _CONSTANT_TOLERANCE = 4 * np.finfo(np.float64).eps
 
 _RARE_SHARE = 0.05
-# Centring fills a sparse column, so it takes this share of non-zeros. The mean of an emptier
-# column is a small part of its deviation anyway.
-_CENTRED_SHARE = 0.1
+# Subtracting a mean fills a sparse column, so it takes this share of non-zeros. An emptier column's
+# mean is below its deviation, and can be left to the separators' biases without losing digits.
+_FILLED_SHARE = 0.25
 
 OVERFLOW_MESSAGE = (
     "X holds values so large, next to the spread of their columns, that the separators' scores "
@@ -115,21 +115,22 @@ def column_entries(X: Matrix) -> ColumnEntries:
     return ColumnEntries(counts, peaks * roots, means / roots)
 
 
-def fit_sparse_scaling(X: Matrix) -> SparseScaling:
-    """Scale every column as `fit_scaling` does, and centre those that are often filled."""
+def fit_sparse_scaling(X: Matrix) -> tuple[SparseScaling, Array]:
+    """Do as `fit_scaling`, but centre only often filled columns; also return the means left."""
     counts, sizes, leanings = column_entries(X)
     shares = counts / X.shape[0]
     variances = np.maximum(shares, _RARE_SHARE) * np.maximum(1 - shares * leanings**2, 0)
     centres, scales = np.zeros(X.shape[1]), np.maximum(sizes * np.sqrt(variances), 5e-324)
 
-    filled = np.flatnonzero(shares >= _CENTRED_SHARE)
+    filled = np.flatnonzero(shares >= _FILLED_SHARE)
     by_column = sparse.csc_array(X)
     for span in row_blocks(len(filled), X.shape[0]):
         columns = filled[span]
         centres[columns], scales[columns] = fit_scaling(by_column[:, columns].toarray())[0]
 
-    # A word or category that the prior rows lack is most like the rare ones that they hold.
-    rare = scales[(counts > 0) & (shares < _CENTRED_SHARE)]
+    # A word or category that the prior rows lack is most like the emptier ones that they hold.
+    rare = scales[(counts > 0) & (shares < _FILLED_SHARE)]
     unseen_scale = float(np.quantile(rare, 0.5, method="higher")) if len(rare) else 1.0
     scales[counts == 0] = unseen_scale
-    return SparseScaling(centres, scales, unseen_scale)
+    means = np.where(shares < _FILLED_SHARE, shares * leanings * sizes, 0) / scales
+    return SparseScaling(centres, scales, unseen_scale), means

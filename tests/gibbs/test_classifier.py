@@ -22,7 +22,12 @@ from sklearn_pacbayes._gibbs.settings import read_settings
         GibbsClassifier(predictor="separator", n_separators=32, standardize=True),
         GibbsClassifier(prior="informed", n_separators=64),
         GibbsClassifier(sampler="pool", n_separators=500, transformer=SimpleImputer()),
-    ]
+    ],
+    expected_failed_checks=lambda model: (
+        {"check_class_weight_classifiers": "the separator is picked by its unweighted error"}
+        if model.predictor == "separator"
+        else {}
+    ),
 )
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
@@ -208,7 +213,9 @@ def test_labels_that_round_to_one_float_are_told_apart(rows, predictor):
         for model, twin in (large, small), (large.best_separator_, small.best_separator_):
             is_right = twin.predict(X) == truth
             assert model.score(X, given) == pytest.approx(is_right.mean())
-            assert model.score(X, given, weights) == pytest.approx(is_right @ weights / sum(weights))
+            assert model.score(X, given, weights) == pytest.approx(
+                is_right @ weights / sum(weights)
+            )
 
 
 def test_score_counts_unknown_labels_as_errors(fitted, rows):

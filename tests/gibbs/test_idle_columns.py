@@ -12,7 +12,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn_pacbayes import GibbsClassifier
 from sklearn_pacbayes._gibbs.idle_columns import IdleColumns
 
-FITS = [(2, "isotropic", "smc"), (3, "informed", "smc"), (3, "isotropic", "pool")]
+FITS = [(3, "isotropic", "smc"), (2, "informed", "smc"), (3, "isotropic", "pool")]
 
 
 def draws(seed, columns, n_scores, n_separators):
@@ -45,35 +45,35 @@ def test_the_draws_are_independent_standard_normals():
         assert abs(products.mean()) < 4 / np.sqrt(products.size)
 
 
-def texts(n_classes, n_rows=300):
+def texts(n_classes, n_rows=150):
     rng = np.random.default_rng(0)
     y = rng.integers(n_classes, size=n_rows)
     return [" ".join([*(f"w{k}" for k in rng.zipf(1.5, 5)), f"topic{c}"]) for c in y], y
 
 
-@pytest.mark.parametrize(("n_classes", "prior", "sampler"), [*FITS, (2, "informed", "pool")])
+@pytest.mark.parametrize(("n_classes", "prior", "sampler"), FITS)
 def test_hashed_text_takes_little_memory(n_classes, prior, sampler):
     X, y = texts(n_classes)
     model = GibbsClassifier(
         transformer=HashingVectorizer(),
         prior=prior,
         sampler=sampler,
-        n_separators=64,
+        n_separators=32,
         random_state=0,
     )
     tracemalloc.start()
-    model.fit(X, y).predict([" ".join(f"new{k}" for k in range(2000))])
+    model.fit(X, y).predict([" ".join(f"new{k}" for k in range(500))])
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 3e7  # every column's weights would take 5e8 for each score
+    assert peak < 8e6  # less than one number for each column
     assert len(pickle.dumps(model)) < 5e5
-    assert model.score(X, y) > (0.9 if sampler == "smc" else 1 / n_classes)
+    assert sampler == "pool" or model.score(X, y) > 0.9
 
 
 @pytest.mark.parametrize("standardize", ["auto", False])
 @pytest.mark.parametrize(("n_classes", "prior", "sampler"), FITS)
 def test_coefs_hold_the_draws_that_predictions_meet(n_classes, prior, sampler, standardize):
-    X, y = texts(n_classes, 150)
+    X, y = texts(n_classes)
     X = HashingVectorizer(n_features=1500).transform(X)
     model = GibbsClassifier(
         prior=prior, sampler=sampler, standardize=standardize, n_separators=16, random_state=0

@@ -49,7 +49,9 @@ def test_the_choice_is_stored_by_fit(rows, first, later):
     model = pickle.loads(pickle.dumps(model.set_params(predictor=later)))
     np.testing.assert_equal([getattr(model, name)(X) for name in methods], before)
     assert get_certificate(model).risk_bound == bound
-    assert model.fit(*rows).certificate_.risk_bound == make(later).fit(*rows).certificate_.risk_bound
+    assert (
+        model.fit(*rows).certificate_.risk_bound == make(later).fit(*rows).certificate_.risk_bound
+    )
     assert model.certificate_.risk_bound != bound
 
 

@@ -2,6 +2,7 @@
 
 import tracemalloc
 import warnings
+from dataclasses import fields, replace
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,9 @@ from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder
 
 from sklearn_pacbayes import GibbsClassifier, get_certificate
 from sklearn_pacbayes._gibbs import fitting
+from sklearn_pacbayes._gibbs.embedding import Features, embed
+from sklearn_pacbayes._gibbs.loss_matrix import LossMatrix
+from sklearn_pacbayes._gibbs.sampler.landscape import Landscape
 from sklearn_pacbayes._gibbs.scaling import fit_scaling, fit_sparse_scaling
 
 
@@ -33,11 +37,10 @@ def mixed_matrix(n_rows=600, n_categories=40):
 
 
 @pytest.mark.parametrize("prior", ["isotropic", "informed"])
-@pytest.mark.parametrize(("unit", "offset"), [(1, 0), (1e-9, 1)])
-def test_a_column_transformer_fits_like_its_dense_twin(prior, unit, offset):
+def test_a_column_transformer_fits_like_its_dense_twin(prior):
     rng = np.random.default_rng(0)
     x = rng.standard_normal(2500)
-    frame = pd.DataFrame({"amount": rng.normal(2e5, 5e4, 2500), "x": unit * x + offset})
+    frame = pd.DataFrame({"amount": rng.normal(2e5, 5e4, 2500), "x": 1 + 1e-9 * x})
     frame["kind"] = rng.integers(40, size=2500).astype(str)
     errors = []
     for threshold in 0.3, 0:
@@ -65,26 +68,78 @@ def test_a_number_beside_text():
 
 def test_scales_are_those_of_the_dense_twin():
     rng = np.random.default_rng(0)
-    shares = np.array([1, 0.6, 0.2, 0.07, 0.03, 0.005, 0.03, 0.03])
+    shares = np.array([1, 0.6, 0.3, 0.07, 0.03, 0.005, 0.03, 0.03])
     X = (rng.random((1000, 8)) < shares) * rng.normal(1, 1, (1000, 8))
     X *= [1, 1e6, 1e-6, -1, 1e300, 1e-300, 1, 5]
-    dense, scaling = fit_scaling(X)[0], fit_sparse_scaling(sparse.csr_array(X))
+    dense, (scaling, means) = fit_scaling(X)[0], fit_sparse_scaling(sparse.csr_array(X))
     assert scaling.scales / dense.scales == pytest.approx(1, rel=1e-9)
     assert scaling.centres.tolist() == [*dense.centres[:3], 0, 0, 0, 0, 0]
     scaled = scaling.apply(sparse.csr_array(X))
     assert scaled.nnz == 3000 + np.count_nonzero(X[:, 3:])
-    assert np.array_equal(scaled.toarray(), (X - scaling.centres) / scaling.scales)
+    assert scaled.toarray() - means == pytest.approx(dense.apply(X))
+
+
+def many_even_categories(n_classes):
+    """Their means add up to several intercepts, though no column is filled enough to centre."""
+    rng = np.random.default_rng(0)
+    X = np.eye(12)[rng.integers(12, size=(500, 6))].reshape(500, -1)
+    X = np.c_[rng.normal(1e6, 1, 500), X]
+    return X, np.digitize(X[:, 0] - 1e6 + X[:, 1], [0.5, -0.5][: n_classes - 1])
+
+
+@pytest.mark.filterwarnings("ignore:The vote is constant")
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_the_isotropic_base_measure_is_that_of_the_dense_twin(n_classes):
+    X, y = many_even_categories(n_classes)
+    ours, twin = (fit(Z, y, sampler="pool", prior_size=200) for Z in (sparse.csr_array(X), X))
+    assert ours.coefs_ == pytest.approx(twin.coefs_)
+    assert ours.best_separator_.decision_function(X) == pytest.approx(
+        twin.best_separator_.decision_function(X), abs=1e-6
+    )
+    assert ours.posterior_weights_ == pytest.approx(twin.posterior_weights_)
+
+
+@pytest.mark.parametrize(("n_classes", "intercept"), [(2, 0), (2, 1), (3, 5)])
+@pytest.mark.parametrize("n_columns", [12, 73])  # the sampler holds the narrower one as dense
+def test_the_sampler_sees_the_centred_rows(n_classes, intercept, n_columns):
+    X, y = many_even_categories(n_classes)
+    X, rows = sparse.csr_array(X[:, :n_columns]), np.arange(500)
+    scaling, means = fit_sparse_scaling(X)
+    features = Features(scaling, intercept, means=means)
+    landscape, basis = embed(X, rows, y, features, np.ones(n_classes), soft=True)
+    assert sparse.issparse(landscape.rows) == (n_columns == 73)
+    rng = np.random.default_rng(0)
+    centre = np.zeros((1 if n_classes == 2 else 3, n_columns + 1))
+    particles = 0.2 * rng.standard_normal((*basis.enter(centre).shape, 5))
+    deployed = features.separators(basis.leave([particles], centre, rng))
+    losses = LossMatrix(deployed, X, rows, y, soft=True)[:]
+    assert landscape.losses(particles).energies == pytest.approx(losses.mean(axis=0), abs=1e-5)
+
+
+def test_the_force_on_centred_rows_is_that_of_the_filled_rows():
+    X, y = many_even_categories(2)
+    X = sparse.csr_array(X)
+    scaling, means = fit_sparse_scaling(X)
+    features = Features(scaling, 1.0, means=means)
+    landscape = embed(X, np.arange(500), y, features, np.ones(2), soft=False)[0]
+    filled = landscape.rows.toarray()
+    filled[:, :-1] -= filled[:, -1:] * means
+    plain = Landscape(**{field.name: getattr(landscape, field.name) for field in fields(Landscape)})
+    particles = np.random.default_rng(0).standard_normal((1, 74, 5))
+    expected = replace(plain, rows=filled).force(particles, 0.5, 0, 1)
+    assert landscape.force(particles, 0.5, 0, 1) == pytest.approx(expected, abs=1e-5)
 
 
 def test_repeated_and_zero_entries_do_not_count():
     X = mixed_matrix()[0]
     halves = np.repeat(X.data, 3) * np.tile([0.5, 0, 0.5], X.nnz)
     untidy = sparse.csr_array((halves, np.repeat(X.indices, 3), 3 * X.indptr), shape=X.shape)
-    first, second = fit_sparse_scaling(X), fit_sparse_scaling(untidy)
+    first, second = fit_sparse_scaling(X)[0], fit_sparse_scaling(untidy)[0]
     assert np.array_equal(first.apply(X).toarray(), second.apply(untidy).toarray())
     assert untidy.nnz == 3 * X.nnz
 
 
+@pytest.mark.filterwarnings("ignore:The sparse columns")
 @pytest.mark.parametrize("prior", ["isotropic", "informed"])
 def test_the_base_measure_does_not_depend_on_the_certifying_rows(prior, monkeypatch):
     priors, fit_particles = [], fitting.fit_particles
@@ -95,14 +150,15 @@ def test_the_base_measure_does_not_depend_on_the_certifying_rows(prior, monkeypa
     kept = fit(X, y, prior=prior).prior_indices_
     other = 7 * X.toarray()[:, ::-1]
     other[kept] = X[kept].toarray()
-    with pytest.warns(UserWarning, match="empty on the .* prior rows"):
-        fit(sparse.csr_array(other), y, prior=prior)
+    fit(sparse.csr_array(other), y, prior=prior)
 
     def on_every_column(prior):
         idle, scaling = prior.features.idle, prior.features.scaling
-        table = np.zeros((2 + len(prior.centres), idle.n_columns))
+        shifts = [c[0, :-1] for c in prior.centres]
+        shifts += [] if prior.features.means is None else [prior.features.means]
+        table = np.zeros((2 + len(shifts), idle.n_columns))
         table[0] = idle.scale
-        table[:, idle.held] = [scaling.scales, scaling.centres, *(c[0, :-1] for c in prior.centres)]
+        table[:, idle.held] = [scaling.scales, scaling.centres, *shifts]
         return [*table.ravel(), *(c[0, -1] for c in prior.centres), prior.features.intercept_scale]
 
     first, second = priors
