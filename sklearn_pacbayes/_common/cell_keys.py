@@ -7,9 +7,10 @@ key is a hash which, read as a float64, is larger than 1e150.
 import re
 from collections.abc import Mapping, Set
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime, timedelta
 from hashlib import blake2b
 from numbers import Integral, Number
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -102,7 +103,9 @@ def _key(value: Any) -> int:
         return int(_as_hashes(np.array([value % 2**64], np.uint64))[0])
     if isinstance(value, np.datetime64 | np.timedelta64):
         return int(_keys_of_times(np.array([value]))[0])
-    is_short = isinstance(value, list | tuple | Set | Mapping) and len(value) <= _MOST_PLAIN_PARTS
+    is_array = isinstance(value, np.ndarray) and value.ndim > 0
+    has_parts = is_array or isinstance(value, list | tuple | Set | Mapping)
+    is_short = has_parts and len(value) <= _MOST_PLAIN_PARTS
     return _hash(_spell(value, _DEEPEST, {}), not is_short)
 
 
@@ -125,7 +128,8 @@ def as_numpy_time(value: Any) -> Any:
     if hasattr(value, "to_numpy"):  # pandas', which may hold nanoseconds
         return value.to_numpy()
     if isinstance(value, datetime) and value.tzinfo is not None:
-        value = value.astimezone(UTC).replace(tzinfo=None)
+        offset = np.timedelta64(value.utcoffset() or timedelta())
+        return np.datetime64(value.replace(tzinfo=None)) - offset
     return np.timedelta64(value) if isinstance(value, timedelta) else np.datetime64(value)
 
 
@@ -134,7 +138,8 @@ def _plain(value: Any) -> Any:
     if is_missing(value):
         return None
     if isinstance(value, date | timedelta | np.datetime64 | np.timedelta64):
-        return as_numpy_time(value)
+        with suppress(OverflowError):
+            return as_numpy_time(value)
     if isinstance(value, Integral | np.bool_):
         return int(value)
     if isinstance(value, Number) and not isinstance(value, complex | np.complexfloating):
@@ -180,7 +185,8 @@ def _spell_parts(value: Any, depth: int, done: dict[tuple[int, int], tuple[Any, 
     elif (columns := columns_of(value)) is not None:
         value = list(zip(*map(as_array, columns), strict=True))
     elif hasattr(value, "__array__") and not isinstance(value, type | np.ndarray):
-        value = as_array(value) if library_of(value) else np.asarray(value)
+        with suppress(Exception):
+            value = as_array(value) if library_of(value) else np.asarray(value)
     if isinstance(value, np.ndarray) and (value.ndim == 0 or value.dtype.names):
         return _spell(value.tolist(), depth, done)
     if isinstance(value, list | tuple | np.ndarray):
@@ -193,6 +199,8 @@ def _spell_parts(value: Any, depth: int, done: dict[tuple[int, int], tuple[Any, 
 
 
 def _spell_object(value: Any, depth: int, done: dict[tuple[int, int], tuple[Any, str]]) -> str:
+    if isinstance(value, ModuleType):  # whose contents lead to the whole interpreter
+        return value.__name__
     if hasattr(value, "__qualname__"):  # a function or a class
         return str(value.__qualname__)
     try:

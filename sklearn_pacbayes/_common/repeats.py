@@ -49,7 +49,7 @@ def copied_classes(rows: DistinctRows, read_keys: Callable[[Array], Array]) -> A
 
     chosen = _sample(rows, suspects)
     classes, counts = rows.classes[chosen], rows.counts[chosen]
-    expected = _SLACK * n_rows[classes] * _chances(read_keys(rows.first[chosen]), classes)
+    expected = _SLACK * _expected_counts(read_keys(rows.first[chosen]), classes, n_rows)
     expected = np.maximum(expected, 1e-12)
     # Of so many occurrences, given that there is one, if their number is Poisson.
     is_surprising = gammainc(counts, expected) < _SURPRISE * -np.expm1(-expected)
@@ -87,21 +87,35 @@ def _sample(rows: DistinctRows, suspects: Array) -> Array:
     return np.union1d(np.arange(min(size, len(rows.counts))), repeated[ranks < quota])
 
 
-def _chances(keys: Array, classes: Array) -> Array:
-    """Estimate, generously, each distinct row's probability within its class.
-
-    It is a product over the columns, coarsest first. Each factor is the value's share of all rows
-    or, if that is more, of the other rows that agree so far; dependent columns thus count once.
-    """
+def _expected_counts(keys: Array, classes: Array, n_rows: Array) -> Array:
+    """Estimate, generously, how often chance gives each distinct row."""
     columns = [np.unique(column, return_inverse=True, return_counts=True) for column in keys.T]
-    chances, groups = np.ones(len(keys)), classes
-    for values, codes, counts in sorted(columns, key=lambda column: len(column[0])):
-        peers = np.bincount(groups)[groups] - 1
-        groups = np.unique(groups * len(values) + codes, return_inverse=True)[1]
-        agreeing = np.bincount(groups)[groups] - 1
-        shares = np.where(counts > 1, counts / len(keys), _lone_share(values, counts))
-        chances *= np.maximum(shares[codes], agreeing / peers.clip(1))
+    columns.sort(key=lambda column: len(column[0]))
+    # A small class may be a crowded corner of the table, or a corner that the values decide.
+    in_class = n_rows[classes] * _chances(columns, classes)
+    return np.maximum(in_class, n_rows.sum() * _chances(columns, np.zeros_like(classes)))
+
+
+def _chances(columns: list[tuple[Array, Array, Array]], classes: Array) -> Array:
+    """Return each row's probability within its class, as a product over the columns.
+
+    A factor is the largest of the value's shares among all rows, among the rows that agree in the
+    last column, and among those that agree in all so far. Dependent columns thus count once.
+    """
+    chances, so_far, in_last = np.ones(len(classes)), classes, classes
+    for values, codes, counts in columns:
+        overall = np.where(counts > 1, counts / len(codes), _lone_share(values, counts))[codes]
+        so_far, given_all = _refine(so_far, codes)
+        given_last = _refine(in_last, codes)[1]
+        in_last = _refine(classes, codes)[0]
+        chances *= np.maximum.reduce([overall, given_last, given_all])
     return chances
+
+
+def _refine(groups: Array, codes: Array) -> tuple[Array, Array]:
+    """Split groups by a column; also return the share of each row's peers that stay with it."""
+    finer = np.unique(groups * len(codes) + codes, return_inverse=True)[1]
+    return finer, (np.bincount(finer)[finer] - 1) / (np.bincount(groups)[groups] - 1).clip(1)
 
 
 def _lone_share(values: Array, counts: Array) -> Array:

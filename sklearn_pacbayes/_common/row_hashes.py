@@ -76,7 +76,7 @@ def hash_rows(X: Any) -> Array:
 def key_table(X: Any, rows: Array) -> Array:
     """Return the keys of some rows as a table. In a wide one, several columns share a key."""
     X = _readable(take_rows(X, rows))
-    if (columns := columns_of(X)) is not None and len(columns) <= _MOST_COLUMNS:
+    if (columns := columns_of(X)) and len(columns) <= _MOST_COLUMNS:
         return np.column_stack([keys_of(as_array(column)) for column in columns])
     if columns is not None:
         table = np.zeros((len(rows), _MOST_COLUMNS), np.uint64)

@@ -75,6 +75,8 @@ def as_array(column: Any) -> Array:
     if library == "pyarrow" and hasattr(column.type, "value_type"):
         return as_objects(column.to_pylist())  # NumPy's view of a dictionary loses its nulls
     values = np.asarray(column)
+    if library == "polars" and values.ndim > 1:  # structs, or arrays
+        return as_objects(column.to_list())
     declared = column.type if library == "pyarrow" else column.dtype
     if values.dtype.kind == "f" and declared is not values.dtype and "int" in str(declared).lower():
         # A gap has turned the integers into floats.

@@ -207,6 +207,21 @@ def test_chance_raises_no_alarm(kind):
     assert record.n_repeated > 100
 
 
+@pytest.mark.parametrize("kind", ["scaled", "one-hot", "dependent"])
+def test_a_class_that_the_values_decide_raises_no_doubt(kind):
+    rng = np.random.default_rng(0)
+    for n in 120, 300, 1000, 4000:
+        X = DISCRETE[kind](rng, n)
+        assert record_rows(X, X[:, 0] > 0.5).doubt is None
+
+
+def test_cells_that_hold_structures():
+    cells = [{"a": 1, "b": 2}, {"a": 1, "b": 3}]
+    frame = pl.DataFrame({"struct": cells, "array": np.eye(2)})
+    assert digest(frame) == digest(list(zip(cells, np.eye(2), strict=True)))
+    assert record_rows([sys, os, datetime.min.replace(tzinfo=UTC), sys], None).n_repeated == 1
+
+
 @pytest.mark.parametrize("n", [400, 20_000])
 def test_training_rows_are_recognised(n):
     rng = np.random.default_rng(0)
