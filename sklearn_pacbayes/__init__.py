@@ -13,12 +13,14 @@ from ._certificate import (
     Provenance,
     Rate,
 )
+from ._certificate.monitor import CertificateMonitor
 from ._common.migrations import register_moved_names as _register_moved_names
 from ._gibbs.classifier import GibbsClassifier
 from ._gibbs.display import BoundPathDisplay
 from ._gibbs.linear_model import CertifiedSeparator
 from ._holdout.classifier import CertifiedClassifier
 from ._holdout.fresh_rows import holdout_bound
+from ._holdout.planning import samples_needed
 from ._model_selection.certificate import get_certificate
 from ._model_selection.scorer import CertificateScorer, make_certificate_scorer
 from ._version import __version__
@@ -28,6 +30,7 @@ __all__ = [
     "Bound",
     "BoundPathDisplay",
     "Certificate",
+    "CertificateMonitor",
     "CertificateScorer",
     "CertifiedClassifier",
     "CertifiedSeparator",
@@ -46,6 +49,7 @@ __all__ = [
     "get_certificate",
     "holdout_bound",
     "make_certificate_scorer",
+    "samples_needed",
     "structured",
 ]
 

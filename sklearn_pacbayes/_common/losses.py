@@ -46,14 +46,14 @@ def check_loss_is_known(loss: Any, y: Any) -> None:
 def resolve_loss(loss: Any, y: Any, own: RowLoss | None) -> RowLoss | None:
     """Return the loss to certify; None stands for wrong labels."""
     if callable(loss):
-        return RowLoss("loss", lambda y_true, y_pred: _checked_losses(loss, y_true, y_pred))
+        return RowLoss("loss", lambda y_true, y_pred: checked_losses(loss, y_true, y_pred))
     if own is not None or kind_of_output(y) == "labels":
         return own
     check_loss_is_known(loss, y)
     return RowLoss("share of wrong tokens", token_losses)
 
 
-def _checked_losses(loss: Callable[[Any, Any], Any], y_true: Any, y_pred: Any) -> Array:
+def checked_losses(loss: Callable[[Any, Any], Any], y_true: Any, y_pred: Any) -> Array:
     if kind_of_output(y_true) != "examples":
         # Plain arrays, so that no index of a frame is aligned and lists compare element by element.
         y_true, y_pred = _as_array(y_true), _as_array(y_pred)
