@@ -23,6 +23,7 @@ from ._holdout.fresh_rows import holdout_bound
 from ._holdout.planning import samples_needed
 from ._model_selection.certificate import get_certificate
 from ._model_selection.scorer import CertificateScorer, make_certificate_scorer
+from ._model_selection.verification import verify_certificate
 from ._version import __version__
 
 __all__ = [
@@ -51,6 +52,7 @@ __all__ = [
     "make_certificate_scorer",
     "samples_needed",
     "structured",
+    "verify_certificate",
 ]
 
 _register_moved_names()

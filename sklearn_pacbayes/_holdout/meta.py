@@ -179,7 +179,7 @@ class CertifiedMetaEstimator(
 
     @available_if(estimator_has("predict_proba"))
     def predict_proba(self, X: Any) -> Any:
-        """Return the probabilities of `estimator_`, for each of `classes_`. They are not certified."""
+        """Return the probabilities of `estimator_` for each class. They are not certified."""
         X = self._inputs(X)
         return self._for_every_class(self.estimator_.predict_proba(X), 0.0)
 
@@ -223,7 +223,7 @@ class CertifiedMetaEstimator(
         )
 
     def get_metadata_routing(self) -> MetadataRouter:
-        """Return how metadata is routed: ``fit`` takes ``groups``, and passes on what is asked for."""
+        """Return the routing: ``fit`` takes ``groups``, and passes on what is asked for."""
         mapping = MethodMapping().add(caller="fit", callee="fit")
         router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
         return router.add(estimator=self.estimator, method_mapping=mapping)

@@ -48,7 +48,7 @@ def _probes(expected: list[Any]) -> list[Array]:
 
 
 def check_row_by_row(method: Callable[[Any], Any], name: str, X: Any, answers: Any) -> None:
-    """Raise unless `method` gives a few rows of X, by themselves, what it gave them in `answers`."""
+    """Raise unless `method` gives a few rows of X, by themselves, the same `answers`."""
     expected = _listed(answers, np.arange(min(count_rows(X), N_ROWS_PROBED)))
     for rows in _probes(expected):
         try:
