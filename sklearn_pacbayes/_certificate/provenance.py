@@ -33,21 +33,21 @@ class Provenance:
         Its parameters as text, less those such as ``n_jobs`` that never change a result.
     versions : mapping of str to str
         Of Python and the libraries.
-    data_digest : str or None
+    data_digest : str
         Of the rows and labels as they reached the estimator.
     """
 
     estimator: str
     parameters: Mapping[str, str]
     versions: Mapping[str, str]
-    data_digest: str | None
+    data_digest: str
 
     def __post_init__(self) -> None:
         for name in "parameters", "versions":
             object.__setattr__(self, name, ReadOnlyDict(getattr(self, name)))
 
     @classmethod
-    def of(cls, estimator: Any, data_digest: str | None) -> Self:
+    def of(cls, estimator: Any, data_digest: str) -> Self:
         """Record an estimator as it is now."""
         versions = {
             "python": platform.python_version(),

@@ -1,7 +1,9 @@
-"""Warnings that point at the caller's line, however deep they arise."""
+"""Warnings that point at the caller's line, and advice added to the errors of their code."""
 
 import inspect
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _PACKAGE = __name__.partition(".")[0]
 
@@ -11,3 +13,15 @@ def warn(message: str) -> None:
     while frame is not None and frame.f_globals.get("__name__", "").partition(".")[0] == _PACKAGE:
         frame, level = frame.f_back, level + 1
     warnings.warn(message, UserWarning, stacklevel=level)
+
+
+@contextmanager
+def explaining(advice: str) -> Iterator[None]:
+    """Add `advice` to any error, keeping its type."""
+    try:
+        yield
+    except Exception as error:
+        if type(error) is ValueError:
+            raise ValueError(f"{error}\n{advice}") from error
+        error.add_note(advice)
+        raise

@@ -12,8 +12,8 @@ from sklearn.preprocessing import TargetEncoder
 
 def seeded_clone(estimator: Any, rng: np.random.Generator) -> Any:
     """Return a clone in which every seed that the caller left unset is drawn from `rng`."""
-    copy = clone(estimator)
-    if copy is estimator:
+    copy = clone(estimator, safe=False)
+    if copy is estimator or not hasattr(copy, "get_params"):
         return copy
     # Named seeds come first, in the order of their names: a given seed's model depends on it.
     named = copy.get_params()

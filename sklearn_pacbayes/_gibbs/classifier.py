@@ -8,6 +8,10 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._boltzmann.certify import loss_blocks
+from .._certificate import Certificate
+from .._certificate.signing import signed
+from .._common.drafts import draft_of
+from .._common.fingerprints import record_rows
 from .._common.labels import as_labels, check_comparable, positions_in
 from .._common.parameters import prediction_rng, seed_sequence
 from .._common.tasks import single_blas_thread
@@ -21,6 +25,7 @@ from .inputs import validated
 from .linear_model import CertifiedSeparator, SeparatorModel
 from .loss_matrix import LossMatrix
 from .prior import varying_columns
+from .recount import recounted
 from .settings import read_settings
 
 
@@ -142,7 +147,10 @@ class GibbsClassifier(SeparatorModel):
     posterior_weights_ = Copied()
     prior_indices_ = Copied()
     path_ = Copied()
-    _predictor = "vote"  # of a model stored before there was a choice
+    # What a model of format 1 did not store.
+    _predictor = "vote"
+    _n_islands: int | None = None
+    _row_sketch: dict[str, Any] | None = None
 
     def __init__(
         self,
@@ -199,10 +207,11 @@ class GibbsClassifier(SeparatorModel):
         -------
         self : GibbsClassifier
         """
-        draft = object.__new__(type(self))
-        draft.__dict__.update({name: x for name, x in vars(self).items() if not name.endswith("_")})
-        draft._fit(X, y)
-        self.__dict__ = draft.__dict__  # one step, so a model never meets another's certificate
+        with draft_of(self) as draft:
+            draft._fit(X, y)
+            record = record_rows(X, y)
+            draft.certificate_ = signed(draft.certificate_, self, record)
+            draft._row_sketch = record.sketch
         return self
 
     def _fit(self, X: Any, y: Any) -> None:
@@ -218,12 +227,13 @@ class GibbsClassifier(SeparatorModel):
         self.prior_indices_ = np.sort(rows.prior_indices)
         self._n_prior_rows = len(rows.prior_indices)
         self._unscaled_columns = varying_columns(rows.certifying.X, prior.unscaled_columns)
+        self._n_islands = settings.n_islands
         self._store(posterior.separators)
         self.posterior_weights_, self.path_ = posterior.weights, posterior.path
         self.gamma_, self._predictor = posterior.certificate.gamma, settings.predictor
         best = posterior.evidence.separator_index
         self.best_separator_ = CertifiedSeparator._from_model(self, best)
-        self.certificate_ = certify_predictor(settings, prior, posterior, rows, self)
+        self.certificate_ = certify_predictor(settings, prior, posterior, rows)
 
     @property
     def coefs_(self) -> Array:
@@ -290,6 +300,17 @@ class GibbsClassifier(SeparatorModel):
             errors = sum((block @ weights).sum() for _, block in loss_blocks(losses))
         return min(float(errors + len(y) - len(rows)) / len(y), 1.0)
 
+    def _recount(self, X: Any, y: Any, groups: Any) -> Certificate:
+        X = self._matrix(X)
+        labels = positions_in(self.classes_, as_labels(y, X.shape[0]))
+        if labels.min() < 0:
+            raise ValueError("y holds labels that the model was not fitted on.")
+        rows = np.delete(np.arange(len(labels)), self.prior_indices_)
+        losses = LossMatrix(self._separators(), X, rows, labels[rows])
+        best, n_islands = self.best_separator_._separators(), self._n_islands or self.n_islands
+        with single_blas_thread:
+            return recounted(self.certificate_, losses, self.posterior_weights_, best, n_islands)
+
     def _certificate_terms(self) -> Terms:
         check_is_fitted(self)
         names = getattr(self, "feature_names_in_", None)
@@ -301,6 +322,8 @@ class GibbsClassifier(SeparatorModel):
             # Only a dense fit has `_centres`: a sparse one guesses the unit of unseen columns.
             undoes_scalers=self.transformer_ is None and self._centres is not None,
             unscaled_columns=name_columns(self._unscaled_columns, names),
+            row_sketch=self._row_sketch,
+            recount=self._recount,
         )
 
     def __sklearn_tags__(self) -> Tags:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from .._boltzmann.grid import gamma_grid
-from .._certificate import Certificate, Provenance
+from .._certificate import Certificate
 from .._common.alerts import warn
 from .._common.labels import encode_labels, plain_label
 from .._common.rows import count_rows, take_rows
@@ -95,7 +95,7 @@ def learn_posterior(
 
 
 def certify_predictor(
-    settings: Settings, prior: Prior, posterior: Posterior, rows: TrainingRows, model: Any
+    settings: Settings, prior: Prior, posterior: Posterior, rows: TrainingRows
 ) -> Certificate:
     """Complete the posterior's certificate with what `predict` does; warn if that is constant."""
     data = rows.certifying
@@ -115,5 +115,4 @@ def certify_predictor(
         posterior.certificate,
         evidence=posterior.evidence_of(settings.predictor, data, votes[data.rows]),
         choices=((len(prior.centres), "prior widths"),) * (len(prior.centres) > 1),
-        provenance=Provenance.of(model, None),
     )

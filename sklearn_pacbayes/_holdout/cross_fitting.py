@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
 from .._certificate import HeldOutEvidence
+from .._common.alerts import explaining
 from .._common.splitting import split_units
 from .._common.tasks import progress_bar
 from .._common.typing import Array
@@ -51,14 +52,11 @@ def draw_folds(
 
 def _try_fold(estimator: Any, training: Training, fold: Fold, loss: Any) -> Candidate:
     fitted, X = training.fit_clone(estimator, fold.rows, fold.seed, fold.name)
-    try:
+    with explaining(
+        f"{type(estimator).__name__} failed to predict the rows {fold.name}, which may hold a "
+        "category that its training part lacks. For an encoder, set handle_unknown='ignore'."
+    ):
         predictions = fitted.predict(X)
-    except Exception as error:
-        error.add_note(
-            f"{type(estimator).__name__} failed to predict the rows {fold.name}, which may hold a "
-            "category that its training part lacks. For an encoder, set handle_unknown='ignore'."
-        )
-        raise
     return Candidate(
         fitted, predictions, judge(fitted, predictions, training.truth.take(fold.rows), loss)
     )

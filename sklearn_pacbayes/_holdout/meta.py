@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
 from sklearn.frozen import FrozenEstimator
-from sklearn.utils import Tags, get_tags, indexable
+from sklearn.utils import Tags, check_array, get_tags, indexable
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
@@ -23,15 +23,19 @@ from .._common.losses import own_loss
 from .._common.rows import count_rows, take_rows
 from .._common.storage import VersionedPickleMixin
 from .._common.terms import Terms
-from .._common.typing import Array
+from .._common.typing import Array, Matrix
 from .fresh_rows import doubt_of_freshness
 from .judging import Truth, read_truth
 from .routing import routed_params
-from .training import Training, other_rows, take_columns, takes_kernel
+from .training import Training, other_rows, takes_kernel
 
 
 def estimator_has(method: str) -> Callable[[Any], bool]:
     return lambda self: hasattr(getattr(self, "estimator_", self.estimator), method)
+
+
+def _as_kernel(X: Any) -> Matrix:
+    return check_array(X, accept_sparse="csr", input_name="X")
 
 
 class CertifiedMetaEstimator(
@@ -119,10 +123,10 @@ class CertifiedMetaEstimator(
                 "rows of at least two."
             )
         is_kernel = takes_kernel(self.estimator)
-        if is_kernel and np.shape(X) != (n_rows, n_rows):
+        if is_kernel and (X := _as_kernel(X)).shape[1] != n_rows:
             raise ValueError(
                 "A precomputed kernel or table of distances must be a square matrix, with a "
-                f"column for each row; got the shape {np.shape(X)}."
+                f"column for each row; got the shape {X.shape}."
             )
         return Training(X, truth, routed_params(self, groups, params), is_kernel)
 
@@ -132,13 +136,12 @@ class CertifiedMetaEstimator(
         n_columns = self._n_kernel_columns
         if n_columns is None:
             return X
-        if np.shape(X)[1:] != (n_columns,):
-            found = f"{np.shape(X)[1]} features" if np.ndim(X) == 2 else "no columns"
+        if (X := _as_kernel(X)).shape[1] != n_columns:
             raise ValueError(
-                f"X has {found}, but {type(self).__name__} is expecting {n_columns} features as "
-                "input. Reshape your data: a kernel has a column for each row given to fit."
+                f"X has {X.shape[1]} features, but {type(self).__name__} is expecting {n_columns} "
+                "features as input: a kernel has a column for each row that fit was given."
             )
-        return take_columns(X, other_rows(self.certifying_indices_, n_columns))
+        return X[:, other_rows(self.certifying_indices_, n_columns)]
 
     @property
     def classes_(self) -> Array:
@@ -210,12 +213,14 @@ class CertifiedMetaEstimator(
             kind for kind in type(self).__mro__ if kind.__module__.startswith(__package__)
         )
         methods = ("predict", "answers")
+        # Without get_params, the fitted copy cannot be cloned back to how it was given.
+        inner = self.estimator_ if hasattr(self.estimator_, "get_params") else self.estimator
         return Terms(
             author=author,
             predicting_methods=tuple(name for name in methods if hasattr(author, name)),
             inner_parameter="estimator",
             # A frozen estimator is meant to be fitted already; the assumptions say on what.
-            inner=None if self._is_frozen else self.estimator_,
+            inner=None if self._is_frozen else inner,
             has_groups=self._certifying_groups is not None,
             loss=own_loss(self.estimator_),
             row_sketch=self._row_sketch,

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.utils import _safe_indexing, get_tags  # the first is documented, despite its name
+from sklearn.utils import get_tags
 
+from .._common.alerts import explaining
 from .._common.labels import plain_label
 from .._common.rows import count_rows, take_rows
 from .._common.seeding import seeded_clone
@@ -19,11 +20,6 @@ def takes_kernel(estimator: Any) -> bool:
 
 def other_rows(rows: Array, n_rows: int) -> Array:
     return np.delete(np.arange(n_rows), rows)
-
-
-def take_columns(X: Any, columns: Array) -> Any:
-    table = X if hasattr(X, "shape") else np.asarray(X)
-    return _safe_indexing(table.tocsr() if hasattr(table, "tocsr") else table, columns, axis=1)
 
 
 class Training(NamedTuple):
@@ -56,7 +52,7 @@ class Training(NamedTuple):
     def inputs(self, rows: Array, training_rows: Array) -> Any:
         """Return these rows of X as a clone fitted on `training_rows` takes them."""
         X = take_rows(self.X, rows)
-        return take_columns(X, training_rows) if self.is_kernel else X
+        return X[:, training_rows] if self.is_kernel else X
 
     def check_learnable(self, held_out: Array, where: str) -> None:
         """Refuse a training part of one class. Drawing it again would bias the held-out rows."""
@@ -81,15 +77,13 @@ class Training(NamedTuple):
             for name, value in self.params.items()
         }
         fitted = seeded_clone(estimator, np.random.default_rng(seed))
-        try:
+        given = f", given {', '.join(params)}" if params else ""
+        with explaining(
+            f"{type(estimator).__name__} failed to fit on the training part {where} "
+            f"({len(rows):,} of {self.n_rows:,} rows{given}). It must cope with any such part, "
+            "which may lack a rare class or category; a part that fails cannot be skipped."
+        ):
             fitted.fit(self.inputs(rows, rows), take_rows(self.truth.y, rows), **params)
-        except Exception as error:
-            error.add_note(
-                f"{type(estimator).__name__} failed to fit on the training part {where} "
-                f"({len(rows):,} of {self.n_rows:,} rows). It must cope with any such part, which "
-                "may lack a rare class or category; a part that fails cannot be skipped."
-            )
-            raise
         return fitted, self.inputs(held_out, rows)
 
 

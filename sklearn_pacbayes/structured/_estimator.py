@@ -6,7 +6,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from .._certificate import Certificate, Provenance
+from .._certificate import Certificate
+from .._certificate.signing import signed
+from .._common.fingerprints import record_rows
 from .._common.parameters import prediction_rng, seed_sequence
 from .._common.tasks import single_blas_thread
 from .._common.terms import Terms
@@ -147,9 +149,9 @@ class StructuredGibbsClassifier(FittedStateMixin, BaseEstimator):
             criterion=settings.criterion,
             delta=settings.delta,
             assumptions=stated,
-            provenance=Provenance.of(self, None),
             **posterior.counted,
         )
+        record = record_rows(X, y)
         # In one step, so that no failure can leave a new model beside an old certificate.
         self.__dict__.update(
             _decoder=decoder,
@@ -157,7 +159,8 @@ class StructuredGibbsClassifier(FittedStateMixin, BaseEstimator):
             _prior_weights=named_weights(corpus, posterior.codes, posterior.prior_mean),
             _entropy=entropy,
             prior_indices_=np.sort(prior),
-            certificate_=certificate,
+            certificate_=signed(certificate, self, record),
+            _row_sketch=record.sketch,
         )
         return self
 
@@ -244,6 +247,7 @@ class StructuredGibbsClassifier(FittedStateMixin, BaseEstimator):
             author=StructuredGibbsClassifier,
             predicting_methods=("predict", "sample_predictions"),
             loss=row_loss(self._decoder),
+            row_sketch=self._row_sketch,
             recount=None if self._entropy is None else self._recount,
         )
 

@@ -37,7 +37,9 @@ class FittedStateMixin(VersionedPickleMixin):
     _decoder: Decoder
     _weights: Weights
     _prior_weights: Weights
-    _entropy: Any = None  # the root of the fit's random streams, which format 1 did not keep
+    # What a model of format 1 did not store.
+    _entropy: Any = None  # the root of the fit's random streams
+    _row_sketch: dict[str, Any] | None = None
 
     decoder_ = _view("decoder", deepcopy, "A copy of the decoder, with its tag set filled in.")
     weights_ = _view("weights", lambda weights: weights, "The posterior's mean, read-only.")

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import skops.io
+from sklearn.linear_model import LogisticRegression
 
-from sklearn_pacbayes import Certificate, GibbsClassifier
+from sklearn_pacbayes import Certificate, CertifiedClassifier, GibbsClassifier, verify_certificate
 from sklearn_pacbayes._common import storage
 
 STORED = Path(__file__).parents[1] / "stored" / "format_1"
@@ -69,3 +71,39 @@ def test_a_newer_format_is_refused(fitted, monkeypatch):
 def test_a_damaged_dict_is_refused(fitted, change, message):
     with pytest.raises(ValueError, match=message):
         Certificate.from_dict({**fitted.certificate_.to_dict(), **change})
+
+
+@pytest.mark.parametrize(
+    "path", [["risk_bound"], ["bounds", "kl", "value"], ["guarantees", 2, "value"], ["delta"]]
+)
+def test_a_stored_bound_that_disagrees_with_its_inputs_is_reported(fitted, path):
+    stored = place = fitted.certificate_.to_dict()
+    for key in path[:-1]:
+        place = place[key]
+    place[path[-1]] = 0.001
+    with pytest.warns(UserWarning, match="disagree with its inputs"):
+        assert Certificate.from_dict(stored).risk_bound >= fitted.certificate_.risk_bound
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        GibbsClassifier(n_separators=8, prior="informed"),
+        CertifiedClassifier(GibbsClassifier(n_separators=8)),
+        CertifiedClassifier(LogisticRegression(), loss=np.not_equal),
+    ],
+)
+def test_skops_round_trips(rows, model):
+    stored = skops.io.dumps(model.set_params(random_state=0).fit(*rows))
+    loaded = skops.io.loads(stored, trusted=skops.io.get_untrusted_types(data=stored))
+    assert np.array_equal(loaded.predict_proba(rows[0]), model.predict_proba(rows[0]))
+    assert verify_certificate(loaded, *rows).to_dict() == model.certificate_.to_dict()
+
+
+def test_a_certificate_s_mappings_can_be_stored(fitted):
+    certificate = fitted.certificate_
+    plain = certificate.class_vote_risk_bounds, certificate.provenance.versions
+    for mapping in certificate.bounds, *plain:
+        assert pickle.loads(pickle.dumps(mapping)) == mapping
+    for mapping in plain:
+        assert list(json.loads(json.dumps(mapping)).values()) == list(mapping.values())

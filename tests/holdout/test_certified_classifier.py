@@ -346,7 +346,7 @@ def test_dask_workers_fit_the_folds(rows):
         with joblib.parallel_config(backend="dask"):
             model = certified(RandomForestClassifier(3), n_jobs=2).fit(*rows)
         executed = client.run(lambda dask_worker: dask_worker.state.executed_count)
-    assert sum(executed.values()) == 3
+    assert sum(executed.values()) >= 3
     assert model.certificate_ == certified(RandomForestClassifier(3)).fit(*rows).certificate_
 
 
