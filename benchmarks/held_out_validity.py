@@ -23,7 +23,8 @@ from sklearn_pacbayes import CertifiedClassifier
 
 from .reporting import publish
 
-N_FOLDS = 5
+# The betting bound has room to spare, so it takes many folds before δ/m is missed.
+MANY_FOLDS = 60
 FALSE_ALARM_RATE = 1e-3
 
 
@@ -49,9 +50,9 @@ class Oversampled(ClassifierMixin, BaseEstimator):
         return self.model_.predict(X)
 
 
-def certify(estimator, X, y, rng, delta, groups=None, **options):
+def certify(estimator, X, y, rng, delta, groups=None, n_folds=5, **options):
     model = CertifiedClassifier(
-        estimator, n_folds=N_FOLDS, delta=delta, random_state=rng, **options
+        estimator, n_folds=n_folds, delta=delta, random_state=rng, **options
     )
     return model.fit(X, y, groups).certificate_
 
@@ -78,19 +79,21 @@ def noisy_copy(rng, delta):
 
 def costs(rng, delta):
     """A miss of class 1 costs 1, and a false alarm 0.2."""
-    y = rng.integers(2, size=1000)
-    X = (y ^ (rng.random(1000) < 0.3))[:, None]
-    certificate = certify(Fixed(), X, y, rng, delta, loss=lambda y, p: (y != p) * (0.2 + 0.8 * y))
+    y = rng.integers(2, size=3000)
+    X = (y ^ (rng.random(3000) < 0.3))[:, None]
+    certificate = certify(
+        Fixed(), X, y, rng, delta, None, MANY_FOLDS, loss=lambda y, p: (y != p) * (0.2 + 0.8 * y)
+    )
     return with_control(certificate), 0.18, ["error"]
 
 
 def unequal_groups(rng, delta):
     """The 30% of groups that are all wrong are small, so pooled rows flatter the model."""
-    is_wrong = rng.random(1000) < 0.3
-    groups = np.repeat(np.arange(1000), np.where(is_wrong, 1, 4))
-    y = rng.integers(2, size=1000)[groups]
+    is_wrong = rng.random(3000) < 0.3
+    groups = np.repeat(np.arange(3000), np.where(is_wrong, 1, 4))
+    y = rng.integers(2, size=3000)[groups]
     X = (y ^ is_wrong[groups])[:, None]
-    certificates = with_control(certify(Fixed(), X, y, rng, delta, groups))
+    certificates = with_control(certify(Fixed(), X, y, rng, delta, groups, MANY_FOLDS))
     certificates["no groups"] = certify(Fixed(), X, y, rng, delta)
     return certificates, 0.3, ["error", "balanced_accuracy", "recall", "precision"]
 
