@@ -7,7 +7,6 @@ the classifiers never see.
 import argparse
 from pathlib import Path
 
-import conllu
 import numpy as np
 import pandas as pd
 from sklearn.dummy import DummyClassifier
@@ -16,18 +15,19 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 
+from examples.structured_prediction import read_conllu
 from sklearn_pacbayes import GibbsClassifier
 
 from .reporting import publish
 
 
 def root_tag(sentence):
-    return next(token["upos"] for token in sentence if token["head"] == 0)
+    return sentence.tags[sentence.heads.index(0)]
 
 
 RULES = {
-    "has a number": lambda sentence: any(token["upos"] == "NUM" for token in sentence),
-    "has a conjunction": lambda sentence: any(token["upos"] == "CCONJ" for token in sentence),
+    "has a number": lambda sentence: "NUM" in sentence.tags,
+    "has a conjunction": lambda sentence: "CCONJ" in sentence.tags,
     "the root is a verb": lambda sentence: root_tag(sentence) == "VERB",
     "the root is a pronoun": lambda sentence: root_tag(sentence) == "PRON",
 }
@@ -46,7 +46,7 @@ def models(seed):
 
 
 def measure(sentences, rule, seed=0):
-    texts = [" ".join(token["form"] for token in sentence) for sentence in sentences]
+    texts = [" ".join(sentence.words) for sentence in sentences]
     labels = np.array([rule(sentence) for sentence in sentences])
     X, X_test, y, y_test = train_test_split(texts, labels, random_state=seed)
     fitted = {name: model.fit(X, y) for name, model in models(seed).items()}
@@ -57,7 +57,7 @@ def measure(sentences, rule, seed=0):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("path", type=Path, help="a CoNLL-U file")
-    sentences = conllu.parse(parser.parse_args().path.read_text(encoding="utf-8"))
+    sentences = read_conllu(parser.parse_args().path)
     rows = [{"label": name, **measure(sentences, rule)} for name, rule in RULES.items()]
     publish("text", pd.DataFrame(rows))
 
