@@ -12,6 +12,7 @@ from ._certificate import (
     HeldOutEvidence,
     Provenance,
     Rate,
+    ThresholdEvidence,
 )
 from ._certificate.monitor import CertificateMonitor
 from ._common.migrations import register_moved_names as _register_moved_names
@@ -21,6 +22,10 @@ from ._gibbs.linear_model import CertifiedSeparator
 from ._holdout.classifier import CertifiedClassifier
 from ._holdout.fresh_rows import holdout_bound
 from ._holdout.planning import samples_needed
+from ._holdout.thresholds.classifier import CertifiedThresholdClassifier
+from ._holdout.thresholds.display import ThresholdDisplay
+from ._holdout.thresholds.failure import TargetNotMetError
+from ._holdout.thresholds.selective import CertifiedSelectiveClassifier
 from ._model_selection.certificate import get_certificate
 from ._model_selection.scorer import CertificateScorer, make_certificate_scorer
 from ._model_selection.verification import verify_certificate
@@ -34,7 +39,9 @@ __all__ = [
     "CertificateMonitor",
     "CertificateScorer",
     "CertifiedClassifier",
+    "CertifiedSelectiveClassifier",
     "CertifiedSeparator",
+    "CertifiedThresholdClassifier",
     "ClassEvidence",
     "FinitePosterior",
     "GaussianEvidence",
@@ -43,6 +50,9 @@ __all__ = [
     "HeldOutEvidence",
     "Provenance",
     "Rate",
+    "TargetNotMetError",
+    "ThresholdDisplay",
+    "ThresholdEvidence",
     "__version__",
     "bounds",
     "certify_losses",

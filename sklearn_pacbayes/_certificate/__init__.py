@@ -8,6 +8,7 @@ from .held_out import HeldOutEvidence
 from .provenance import Provenance
 from .rates import Rate
 from .records import Bound, Guarantee
+from .thresholds import ThresholdEvidence
 
 __all__ = [
     "BoltzmannEvidence",
@@ -20,5 +21,6 @@ __all__ = [
     "HeldOutEvidence",
     "Provenance",
     "Rate",
+    "ThresholdEvidence",
     "charge",
 ]

@@ -105,7 +105,7 @@ def _by_class(certificate: Substance, wording: Wording, most: int | None) -> Ite
         for guarantee in certificate.guarantees
         if guarantee.predictor == predictor and guarantee.label is not None
     }
-    if not cells:
+    if not cells or wording.opening:  # which has given them, in the words of the target
         return
     labels, metrics = (list(dict.fromkeys(part)) for part in zip(*cells, strict=True))
     rows = [
@@ -189,7 +189,7 @@ def _inequalities(certificate: Substance) -> Iterator[Section]:
         )
     inputs.append(f"delta {certificate._delta_per_candidate:.4g} for each candidate")
     sentences = [f"Inputs: {', '.join(inputs)}."]
-    if len(rows) > 1:
+    if len({bound.target for bound in certificate.bounds.values()}) < len(rows):
         sentences.append(
             "Each inequality holds alone, so quoting the least of them is not valid. Those behind "
             "the guarantees were named before the data were seen."

@@ -13,8 +13,14 @@ from .gaussian import GaussianEvidence
 from .held_out import HeldOutEvidence
 from .provenance import Provenance
 from .substance import Substance
+from .thresholds import ThresholdEvidence
 
-_KINDS: tuple[type[Evidence], ...] = (BoltzmannEvidence, GaussianEvidence, HeldOutEvidence)
+_KINDS: tuple[type[Evidence], ...] = (
+    BoltzmannEvidence,
+    GaussianEvidence,
+    HeldOutEvidence,
+    ThresholdEvidence,
+)
 _INPUTS = [item.name for item in fields(Substance) if item.init]
 # Wide enough for another machine's rounding.
 _TOLERANCE = {"rel_tol": 1e-6, "abs_tol": 1e-9}
