@@ -26,6 +26,18 @@ def make_two_circles(n_samples: int = 100, offset: float = 0.5) -> tuple[Array, 
     X : ndarray of shape (n_samples, 2)
     y : ndarray of shape (n_samples,)
         −1 for the circle at (−offset, −offset), 1 for the other.
+
+    References
+    ----------
+    L. Oneto, S. Ridella and D. Anguita, "Tuning the Distribution Dependent Prior in the PAC-Bayes
+    Framework based on Empirical Data", ESANN, 2016.
+
+    Examples
+    --------
+    >>> from sklearn_pacbayes.datasets import make_two_circles
+    >>> X, y = make_two_circles(6)
+    >>> X.shape, y.tolist()
+    ((6, 2), [-1, -1, -1, 1, 1, 1])
     """
     is_even = is_integer(n_samples) and n_samples >= 2 and n_samples % 2 == 0
     require(is_even, "n_samples", n_samples, "a positive even integer")

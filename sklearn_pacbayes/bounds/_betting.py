@@ -16,6 +16,7 @@ from ._arguments import as_delta, as_non_negative, as_share
 _BELOW_ONE = 1 - 2.0**-53
 # Covers the tolerance of the search and the rounding of a long sum of logarithms.
 _SAFETY = 1e-9
+_SAFETY_NATS = 1e-14  # as δ nears 1 the logarithms cancel, and a relative margin is too small
 
 
 def _stakes(n: float) -> Array:
@@ -75,7 +76,7 @@ def betting(*, losses: ArrayLike, delta: ArrayLike, counts: ArrayLike | None = N
 
     def invert(level: float) -> float:
         def surplus(mean: float) -> float:
-            return log_wealth(values, times, mean) + math.log(level)
+            return log_wealth(values, times, mean) + math.log(level) - _SAFETY_NATS
 
         if surplus(_BELOW_ONE) <= 0:
             return 1.0

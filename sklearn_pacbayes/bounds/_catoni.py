@@ -40,6 +40,17 @@ def catoni(
 
     It pays one or two nats for not knowing the best rate, where `kl` pays ln ξ, and so is
     usually the tighter when the complexity is small. The arguments are those of `kl`.
+
+    References
+    ----------
+    O. Catoni, "PAC-Bayesian Supervised Classification: The Thermodynamics of Statistical
+    Learning", Institute of Mathematical Statistics, 2007.
+
+    Examples
+    --------
+    >>> from sklearn_pacbayes import bounds
+    >>> print(bounds.catoni(empirical_risk=0.1, complexity=5, n=1000, delta=0.05).round(3))
+    0.145
     """
     nats = as_non_negative("complexity", complexity) - np.log(as_delta(delta))
     return _largest_mean({1.0: as_share("empirical_risk", empirical_risk)}, nats, as_count("n", n))
@@ -57,6 +68,24 @@ def catoni_vote(
 
     It uses how often the loss took each of its three values, not only their mean, and spends
     all of `delta`. The arguments are those of `second_order`.
+
+    References
+    ----------
+    O. Catoni, "PAC-Bayesian Supervised Classification: The Thermodynamics of Statistical
+    Learning", Institute of Mathematical Statistics, 2007.
+
+    P. Germain, A. Lacasse, F. Laviolette, M. Marchand and J.-F. Roy, "Risk Bounds for the Majority
+    Vote: From a PAC-Bayesian Analysis to a Learning Algorithm", Journal of Machine Learning
+    Research 16, 2015.
+
+    Examples
+    --------
+    >>> from sklearn_pacbayes import bounds
+    >>> bound = bounds.catoni_vote(
+    ...     empirical_risk=0.1, disagreement=0.08, complexity=5, n=1000, delta=0.05
+    ... )
+    >>> print(bound.round(3))
+    0.266
     """
     one_errs, both_err = as_pair_shares(empirical_risk, disagreement)
     nats = 2 * as_non_negative("complexity", complexity) - np.log(as_delta(delta))

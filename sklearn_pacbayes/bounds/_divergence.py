@@ -13,7 +13,18 @@ _SERIES_FROM = 1000
 
 
 def log_xi(*, n: ArrayLike) -> Array:
-    """Return ln ξ, where ξ = Σₖ C(n, k) (k/n)ᵏ (1 − k/n)ⁿ⁻ᵏ lies between √n and 2√n."""
+    """Return ln ξ, where ξ = Σₖ C(n, k) (k/n)ᵏ (1 − k/n)ⁿ⁻ᵏ lies between √n and 2√n.
+
+    References
+    ----------
+    A. Maurer, "A Note on the PAC Bayesian Theorem", arXiv:cs/0411099, 2004.
+
+    Examples
+    --------
+    >>> from sklearn_pacbayes import bounds
+    >>> print(bounds.log_xi(n=1000).round(3))
+    3.696
+    """
     n = as_count("n", n)
     # ξ is one plus Ramanujan's Q(n), which equals eⁿ Γ(n + 1, n) / nⁿ.
     small = np.minimum(n, _SERIES_FROM)
@@ -24,7 +35,18 @@ def log_xi(*, n: ArrayLike) -> Array:
 
 
 def xi(*, n: ArrayLike) -> Array:
-    """Return ξ, the largest possible mean of exp(n·kl(L̂‖L)) over samples of n rows."""
+    """Return ξ, the largest possible mean of exp(n·kl(L̂‖L)) over samples of n rows.
+
+    References
+    ----------
+    A. Maurer, "A Note on the PAC Bayesian Theorem", arXiv:cs/0411099, 2004.
+
+    Examples
+    --------
+    >>> from sklearn_pacbayes import bounds
+    >>> print(bounds.xi(n=1000).round(3))
+    40.303
+    """
     return np.exp(log_xi(n=n))
 
 
@@ -40,7 +62,19 @@ def _divergence(q: Array, p: Array) -> Array:
 
 
 def binary_kl(*, q: ArrayLike, p: ArrayLike) -> Array:
-    """Return kl(q‖p), the divergence between Bernoulli distributions with means q and p."""
+    """Return kl(q‖p), the divergence between Bernoulli distributions with means q and p.
+
+    References
+    ----------
+    J. Langford, "Tutorial on Practical Prediction Theory for Classification", Journal of Machine
+    Learning Research 6, 2005.
+
+    Examples
+    --------
+    >>> from sklearn_pacbayes import bounds
+    >>> print(bounds.binary_kl(q=0.1, p=0.2).round(3))
+    0.037
+    """
     with np.errstate(all="ignore"):
         return np.maximum(_divergence(as_share("q", q), as_share("p", p)), 0.0)
 
@@ -55,11 +89,35 @@ def sloped_upper_inverse(q: Array, budget: Array, slope: Array | float = 0.0) ->
 
 
 def kl_upper_inverse(*, q: ArrayLike, budget: ArrayLike) -> Array:
-    """Return the largest p with kl(q‖p) ≤ budget."""
+    """Return the largest p with kl(q‖p) ≤ budget.
+
+    References
+    ----------
+    J. Langford, "Tutorial on Practical Prediction Theory for Classification", Journal of Machine
+    Learning Research 6, 2005.
+
+    Examples
+    --------
+    >>> from sklearn_pacbayes import bounds
+    >>> print(bounds.kl_upper_inverse(q=0.1, budget=0.01).round(3))
+    0.148
+    """
     return sloped_upper_inverse(as_share("q", q), as_non_negative("budget", budget))
 
 
 def kl_lower_inverse(*, q: ArrayLike, budget: ArrayLike) -> Array:
-    """Return the smallest p with kl(q‖p) ≤ budget."""
+    """Return the smallest p with kl(q‖p) ≤ budget.
+
+    References
+    ----------
+    J. Langford, "Tutorial on Practical Prediction Theory for Classification", Journal of Machine
+    Learning Research 6, 2005.
+
+    Examples
+    --------
+    >>> from sklearn_pacbayes import bounds
+    >>> print(bounds.kl_lower_inverse(q=0.1, budget=0.01).round(3))
+    0.063
+    """
     mean, limit = np.broadcast_arrays(as_share("q", q), as_non_negative("budget", budget))
     return lower_limit(lambda p: _divergence(mean, p) > limit, mean)

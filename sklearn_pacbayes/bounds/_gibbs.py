@@ -27,6 +27,20 @@ def kl(
     Returns
     -------
     bound : float or ndarray
+
+    References
+    ----------
+    L. Oneto, S. Ridella and D. Anguita, "Tuning the Distribution Dependent Prior in the PAC-Bayes
+    Framework based on Empirical Data", ESANN, 2016.
+
+    P. Germain, A. Lacasse, F. Laviolette and M. Marchand, "PAC-Bayesian Learning of Linear
+    Classifiers", ICML, 2009.
+
+    Examples
+    --------
+    >>> from sklearn_pacbayes import bounds
+    >>> print(bounds.kl(empirical_risk=0.1, complexity=5, n=1000, delta=0.05).round(3))
+    0.152
     """
     n = as_count("n", n)
     nats = as_non_negative("complexity", complexity) + log_xi(n=n) - np.log(as_delta(delta))
@@ -44,6 +58,16 @@ def hoeffding(
     """Bound the Gibbs risk by L̂ + (KL + 1/8 + ln(1/δ)) / √n (Honorio, Theorem 4.1).
 
     The arguments are those of `kl`.
+
+    References
+    ----------
+    J. Honorio, "Hands-On Learning Theory", Lecture 4, Purdue University, 2016.
+
+    Examples
+    --------
+    >>> from sklearn_pacbayes import bounds
+    >>> print(bounds.hoeffding(empirical_risk=0.1, complexity=5, n=1000, delta=0.05).round(3))
+    0.357
     """
     gap = _hoeffding_gap(complexity, n, as_delta(delta))
     return np.minimum(as_share("empirical_risk", empirical_risk) + gap, 1.0)
@@ -54,5 +78,15 @@ def hoeffding_excess_risk(*, complexity: ArrayLike, n: ArrayLike, delta: ArrayLi
 
     Q is the exact Boltzmann posterior at γ = √n, Q̄ is any distribution fixed before the data
     are seen, and `complexity` is the divergence of Q̄ from the base measure.
+
+    References
+    ----------
+    J. Honorio, "Hands-On Learning Theory", Lecture 4, Purdue University, 2016.
+
+    Examples
+    --------
+    >>> from sklearn_pacbayes import bounds
+    >>> print(bounds.hoeffding_excess_risk(complexity=5, n=100_000, delta=0.05).round(3))
+    0.056
     """
     return np.minimum(2 * _hoeffding_gap(complexity, n, as_delta(delta) / 2), 1.0)

@@ -52,12 +52,39 @@ def _terms(
 
 
 def kl1(*, gamma: ArrayLike, n: ArrayLike, delta: ArrayLike, n_gammas: ArrayLike = 1) -> Array:
-    """Return KL₁, the divergence term of `lever`, at δ′ = delta / (3·n_gammas)."""
+    """Return KL₁, the divergence term of `lever`, at δ′ = delta / (3·n_gammas).
+
+    References
+    ----------
+    L. Oneto, S. Ridella and D. Anguita, "Tuning the Distribution Dependent Prior in the PAC-Bayes
+    Framework based on Empirical Data", ESANN, 2016.
+
+    G. Lever, F. Laviolette and J. Shawe-Taylor, "Tighter PAC-Bayes bounds through
+    distribution-dependent priors", Theoretical Computer Science 473, 2013.
+
+    Examples
+    --------
+    >>> from sklearn_pacbayes import bounds
+    >>> print(bounds.kl1(gamma=100, n=1000, delta=0.05).round(3))
+    22.483
+    """
     return _terms(gamma, n, delta, n_gammas, n_events=3).kl1
 
 
 def kl2(*, gamma: ArrayLike, n: ArrayLike, delta: ArrayLike, n_gammas: ArrayLike = 1) -> Array:
-    """Return KL₂, the divergence term of `oneto_any_loss`, at δ′ = delta / (3·n_gammas)."""
+    """Return KL₂, the divergence term of `oneto_any_loss`, at δ′ = delta / (3·n_gammas).
+
+    References
+    ----------
+    L. Oneto, S. Ridella and D. Anguita, "Tuning the Distribution Dependent Prior in the PAC-Bayes
+    Framework based on Empirical Data", ESANN, 2016.
+
+    Examples
+    --------
+    >>> from sklearn_pacbayes import bounds
+    >>> print(bounds.kl2(gamma=100, n=1000, delta=0.05).round(3))
+    15.26
+    """
     return _terms(gamma, n, delta, n_gammas, n_events=3).kl2
 
 
@@ -87,6 +114,20 @@ def lever(
     Returns
     -------
     bound : float or ndarray
+
+    References
+    ----------
+    L. Oneto, S. Ridella and D. Anguita, "Tuning the Distribution Dependent Prior in the PAC-Bayes
+    Framework based on Empirical Data", ESANN, 2016.
+
+    G. Lever, F. Laviolette and J. Shawe-Taylor, "Tighter PAC-Bayes bounds through
+    distribution-dependent priors", Theoretical Computer Science 473, 2013.
+
+    Examples
+    --------
+    >>> from sklearn_pacbayes import bounds
+    >>> print(bounds.lever(empirical_risk=0.1, gamma=100, n=1000, delta=0.05).round(3))
+    0.189
     """
     terms = _terms(gamma, n, delta, n_gammas, n_events=3)
     return terms.invert(empirical_risk, terms.kl1)
@@ -103,6 +144,17 @@ def oneto_any_loss(
     """Bound the Gibbs risk L by kl(L̂‖L) ≤ (KL₂ + ln(ξ/δ′)) / n (Theorem 5, result 2; Eq. 3).
 
     The arguments are those of `lever`.
+
+    References
+    ----------
+    L. Oneto, S. Ridella and D. Anguita, "Tuning the Distribution Dependent Prior in the PAC-Bayes
+    Framework based on Empirical Data", ESANN, 2016.
+
+    Examples
+    --------
+    >>> from sklearn_pacbayes import bounds
+    >>> print(bounds.oneto_any_loss(empirical_risk=0.1, gamma=100, n=1000, delta=0.05).round(3))
+    0.176
     """
     terms = _terms(gamma, n, delta, n_gammas, n_events=3)
     return terms.invert(empirical_risk, terms.kl2)
@@ -120,6 +172,17 @@ def oneto(
 
     It solves kl(L̂‖L) ≤ (γ·|L − L̂| + γ √(ln(1/δ′)/2n) + ln(ξ/δ′)) / n with δ′ = δ/2m, and holds
     only if the posterior is built from the certified loss. The arguments are those of `lever`.
+
+    References
+    ----------
+    L. Oneto, S. Ridella and D. Anguita, "Tuning the Distribution Dependent Prior in the PAC-Bayes
+    Framework based on Empirical Data", ESANN, 2016.
+
+    Examples
+    --------
+    >>> from sklearn_pacbayes import bounds
+    >>> print(bounds.oneto(empirical_risk=0.1, gamma=100, n=1000, delta=0.05).round(3))
+    0.167
     """
     terms = _terms(gamma, n, delta, n_gammas, n_events=2)
     return terms.invert(empirical_risk, terms.prior_deviation, slope=terms.gamma / terms.n)

@@ -44,6 +44,19 @@ def margin(
     The divergence is twice the first term in the bracket, so the formula follows from the proof
     of Theorem 4.1 at t = 2√n, not √n. That gives 1/4 + ln(1/δ)/2 for the other two terms, which is
     used where it is larger: for δ > exp(−1/4).
+
+    References
+    ----------
+    J. Honorio, "Hands-On Learning Theory", Lecture 4, Purdue University, 2016.
+
+    Examples
+    --------
+    >>> from sklearn_pacbayes import bounds
+    >>> bound = bounds.margin(
+    ...     margin_risk=0.1, squared_norm=4, n_features=50, n=100_000, delta=0.05
+    ... )
+    >>> print(bound.round(3))
+    0.203
     """
     n = as_count("n", n)
     limit = 2 * n * as_count("n_features", n_features)

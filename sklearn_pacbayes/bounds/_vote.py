@@ -23,6 +23,18 @@ def twice_gibbs(
 
     It spends half of `delta` and `second_order` the other half, so the smaller of the two holds
     at ``1 - delta``. The arguments are those of `kl`.
+
+    References
+    ----------
+    P. Germain, A. Lacasse, F. Laviolette, M. Marchand and J.-F. Roy, "Risk Bounds for the Majority
+    Vote: From a PAC-Bayesian Analysis to a Learning Algorithm", Journal of Machine Learning
+    Research 16, 2015.
+
+    Examples
+    --------
+    >>> from sklearn_pacbayes import bounds
+    >>> print(bounds.twice_gibbs(empirical_risk=0.1, complexity=5, n=1000, delta=0.05).round(3))
+    0.307
     """
     half = as_delta(delta) / 2
     gibbs = kl(empirical_risk=empirical_risk, complexity=complexity, n=n, delta=half)
@@ -42,6 +54,21 @@ def second_order(
     3W − 2W² is the mean of a loss on pairs of voters: 1.5 if one errs, 1 if both do.
     `disagreement` is the share of pairs in which exactly one errs, averaged over the certifying
     rows. The other arguments are those of `kl`.
+
+    References
+    ----------
+    P. Germain, A. Lacasse, F. Laviolette, M. Marchand and J.-F. Roy, "Risk Bounds for the Majority
+    Vote: From a PAC-Bayesian Analysis to a Learning Algorithm", Journal of Machine Learning
+    Research 16, 2015.
+
+    Examples
+    --------
+    >>> from sklearn_pacbayes import bounds
+    >>> bound = bounds.second_order(
+    ...     empirical_risk=0.1, disagreement=0.08, complexity=5, n=1000, delta=0.05
+    ... )
+    >>> print(bound.round(3))
+    0.284
     """
     one_errs, both_err = as_pair_shares(empirical_risk, disagreement)
     scaled = kl(
@@ -65,6 +92,21 @@ def c_bound(
 
     It needs an exact posterior, not a sampler's particles. The arguments are those of
     `second_order`.
+
+    References
+    ----------
+    P. Germain, A. Lacasse, F. Laviolette, M. Marchand and J.-F. Roy, "Risk Bounds for the Majority
+    Vote: From a PAC-Bayesian Analysis to a Learning Algorithm", Journal of Machine Learning
+    Research 16, 2015.
+
+    Examples
+    --------
+    >>> from sklearn_pacbayes import bounds
+    >>> bound = bounds.c_bound(
+    ...     empirical_risk=0.1, disagreement=0.08, complexity=5, n=1000, delta=0.05
+    ... )
+    >>> print(bound.round(3))
+    0.446
     """
     one_errs, both_err = as_pair_shares(empirical_risk, disagreement)
     n = as_count("n", n)
