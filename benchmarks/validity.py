@@ -1,13 +1,15 @@
 """Redraw data of known risk, and count how often each proven bound falls below the truth.
 
 A bound may fail on a share δ of the draws. A one-sided binomial test decides whether it fails
-more often. A negative control, without the complexity term, shows that the test can tell.
+more often. Two negative controls show that the test can tell: one lacks the complexity term, and
+the other quotes the Gibbs guarantee for the vote.
 """
 
 import argparse
 import sys
 import warnings
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,9 +19,9 @@ from scipy.stats import binom
 from sklearn.base import clone
 from sklearn.feature_selection import SelectKBest
 
-from sklearn_pacbayes import GibbsClassifier
+from sklearn_pacbayes import GibbsClassifier, certify_losses
 
-from .known_risks import Problem, blobs, noise
+from .known_risks import Problem, Truth, Voters, blobs, narrow_majorities, noise, uneven_voters
 from .reporting import publish
 
 # At the usual δ a bound is seldom near the truth, so a small mistake shows sooner at a large one.
@@ -28,12 +30,86 @@ LARGE_DELTA = 0.5
 FALSE_ALARM_RATE = 0.01
 
 
+TARGETS = {"vote": "vote", "sample_predictions": "gibbs", "best_separator_": "separator"}
+
+
+def slacks(certificate, truth):
+    """Yield each proven claim's name, and by how much it is on the safe side of the truth."""
+    for key, bound in certificate.bounds.items():
+        if bound.proven:
+            yield key, bound.value - truth.risks[bound.target]
+    for key, floor in certificate.floors.items():
+        if floor.proven:
+            yield f"floor by {key}", truth.risks[floor.target] - floor.value
+    yield "gibbs_risk_floor", truth.risks["gibbs"] - certificate.gibbs_risk_floor
+    if (excess := certificate.excess_risk_bound) is not None:
+        yield "excess_risk_bound", excess - (truth.risks["gibbs"] - truth.best_voter_risk)
+    for target, risk in truth.risks.items():
+        name = f"{target}_risk_bound"
+        yield name, getattr(certificate, name) - risk
+        by_class, class_risks = getattr(certificate, f"class_{name}s"), truth.class_risks[target]
+        # They hold for all classes at once, so the worst class counts.
+        yield f"class_{name}s", min(bound - class_risks[label] for label, bound in by_class.items())
+    yield from family_slacks(certificate, truth)
+
+
+def family_slacks(certificate, truth):
+    """Yield the least slack in each family of `guarantees`, whose members hold together."""
+    targets, families = {**TARGETS, "predict": certificate.evidence.predictor}, {}
+    for claim in certificate.guarantees:
+        target = targets[claim.predictor]
+        recalls = 1 - truth.class_risks[target]
+        if claim.metric == "recall":
+            true = recalls[claim.label]
+        else:
+            true = recalls.mean() if claim.metric == "balanced_accuracy" else truth.risks[target]
+        slack = claim.value - true if claim.side == "upper" else true - claim.value
+        families.setdefault(claim.family, []).append(slack)
+    return ((family, np.min(members)) for family, members in families.items())
+
+
+def without_complexity(certificate, truth):
+    evidence = replace(certificate.evidence, separator_complexity=0.0)
+    return slacks(replace(certificate, complexity=0.0, evidence=evidence), truth)
+
+
+def vote_taken_for_gibbs(certificate, truth):
+    """Return the slacks if the guarantees on the Gibbs risk were quoted for the vote."""
+    mistaken = Truth(*({**part, "gibbs": part["vote"]} for part in truth[:2]))
+    quoted, claims = dict(slacks(certificate, mistaken)), dict(slacks(certificate, truth))
+    for name in "vote_risk_bound", "class_vote_risk_bounds":
+        claims[name] = quoted[name.replace("vote", "gibbs")]
+    return claims.items()
+
+
 @dataclass(frozen=True)
 class Setting:
     problem: Problem
     n_rows: int
     model: GibbsClassifier
-    has_control: bool = False
+    control: Callable | None = None  # the slacks of a certificate that is wrong on purpose
+
+    def fit(self, rng):
+        X, y = self.problem.draw(self.n_rows, rng)
+        if len(np.unique(y)) < self.problem.n_classes:
+            return None  # no claim without the whole label set; drawing again would bias the rows
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The vote is constant")
+            model = clone(self.model).set_params(random_state=rng).fit(X, y)
+        return model.certificate_, self.problem.true_risks(model)
+
+
+@dataclass(frozen=True)
+class OwnVotersSetting:
+    problem: Voters
+    n_rows: int
+    options: dict
+    control: Callable | None = None
+
+    def fit(self, rng):
+        losses, y = self.problem.draw(self.n_rows, rng)
+        posterior = certify_losses(losses, y=y, classes=[0, 1], **self.options)
+        return posterior.certificate, self.problem.true_risks(posterior)
 
 
 def smc(n_separators=32, n_islands=2, **parameters):
@@ -56,7 +132,7 @@ SETTINGS = {
         smc(posterior_loss="soft", class_weight="balanced"),
     ),
     "smc, noise, 30 columns, 20 rows": Setting(
-        noise(30), 20, smc(gamma=60.0, **ALL_ROWS), has_control=True
+        noise(30), 20, smc(gamma=60.0, **ALL_ROWS), control=without_complexity
     ),
     # One particle an island is never resampled, and has one move a temperature to keep up.
     "smc, too weak to mix": Setting(blobs(10), 60, smc(2, gamma=200.0, **ALL_ROWS)),
@@ -67,49 +143,27 @@ SETTINGS = {
     "pool, 10 rows": Setting(blobs(2), 10, pool(**ALL_ROWS)),
     # With next to nothing to pay for complexity, the bounds come closest to the truth.
     "pool of 2, 2,000 rows": Setting(blobs(2), 2000, pool(2, criterion="catoni", **ALL_ROWS)),
+    # A small γ keeps the weights even, so that every narrow majority stands.
+    "own voters, vote at twice the Gibbs risk": OwnVotersSetting(
+        narrow_majorities(), 2000, {"gamma": 1.0}, control=vote_taken_for_gibbs
+    ),
+    "own voters, excess risk": OwnVotersSetting(uneven_voters(), 2000, {"criterion": "hoeffding"}),
 }
-
-
-def without_complexity(certificate):
-    evidence = replace(certificate.evidence, separator_complexity=0.0)
-    return replace(certificate, complexity=0.0, evidence=evidence)
-
-
-def slacks(certificate, risks, class_risks):
-    """Yield each proven claim's name, and by how much it exceeds the true risk."""
-    for key, bound in certificate.bounds.items():
-        if bound.proven:
-            yield key, bound.value - risks[bound.target]
-    for target, risk in risks.items():
-        name = f"{target}_risk_bound"
-        yield name, getattr(certificate, name) - risk
-    for target in ("vote", "gibbs"):
-        name = f"class_{target}_risk_bounds"
-        by_class = getattr(certificate, name)
-        # They hold for all classes at once, so the worst class counts.
-        yield name, min(bound - class_risks[target][label] for label, bound in by_class.items())
 
 
 def run_trial(setting, rng):
     """Fit one fresh draw of the rows; return (is control, δ, claim, slack) for every claim made."""
-    X, y = setting.problem.draw(setting.n_rows, rng)
-    if len(np.unique(y)) < setting.problem.n_classes:
-        return []  # no claim without the whole label set; drawing again would bias the rows
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The vote is constant")
-        model = clone(setting.model).set_params(random_state=rng).fit(X, y)
-    certificates = [
-        (False, model.certificate_),
-        (False, model.certificate_.with_delta(LARGE_DELTA)),
+    if (fit := setting.fit(rng)) is None:
+        return []
+    certificate, truth = fit
+    claims = [
+        (False, each.delta, *claim)
+        for each in (certificate, certificate.with_delta(LARGE_DELTA))
+        for claim in slacks(each, truth)
     ]
-    if setting.has_control:
-        certificates.append((True, without_complexity(model.certificate_)))
-    truth = setting.problem.true_risks(model)
-    return [
-        (is_control, certificate.delta, claim, slack)
-        for is_control, certificate in certificates
-        for claim, slack in slacks(certificate, *truth)
-    ]
+    if setting.control is not None:
+        claims += [(True, certificate.delta, *claim) for claim in setting.control(*fit)]
+    return claims
 
 
 def count_violations(name, setting, repeats, seed=0):
@@ -182,7 +236,7 @@ def main():
     publish("validity", summarise(judged))
     if found := complaints(judged):
         sys.exit("\n".join(found))
-    print("\nNo proven bound fails more often than its delta allows; the control was caught.")
+    print("\nNo proven bound fails more often than its delta allows; the controls were caught.")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from .._certificate import Certificate
-from .._certificate.assumptions import INDEPENDENT_ROWS, NO_PICKING
+from .._certificate.assumptions import INDEPENDENT_ROWS, KNOWN_LABELS, NO_PICKING
 from .._common.labels import encode_labels, weights_of_classes
 from .._common.parameters import are_class_weights, check_parameters, require
 from .._common.typing import Array
@@ -87,6 +87,26 @@ def certify_losses(
     -------
     posterior : FinitePosterior
         A named tuple of ``weights``, ``path`` and ``certificate``.
+
+    References
+    ----------
+    L. Oneto, S. Ridella and D. Anguita, "Tuning the Distribution Dependent Prior in the PAC-Bayes
+    Framework based on Empirical Data", ESANN, 2016.
+
+    P. Germain, A. Lacasse, F. Laviolette, M. Marchand and J.-F. Roy, "Risk Bounds for the Majority
+    Vote: From a PAC-Bayesian Analysis to a Learning Algorithm", Journal of Machine Learning
+    Research 16, 2015.
+
+    Examples
+    --------
+    The voters are 21 thresholds on one number, and the true threshold is 0.42:
+
+    >>> import numpy as np
+    >>> from sklearn_pacbayes import certify_losses
+    >>> x, thresholds = np.random.default_rng(0).random((1000, 1)), np.linspace(0, 1, 21)
+    >>> weights, path, certificate = certify_losses((x > thresholds) != (x > 0.42))
+    >>> print(thresholds[weights.argmax()], round(certificate.vote_risk_bound, 2))
+    0.4 0.1
     """
     check_parameters(
         {"criterion": CRITERION},
@@ -133,7 +153,7 @@ def certify_losses(
         delta=delta,
         n_candidates=int(n_candidates),
         inequality="catoni" if criterion == "catoni" else "kl",
-        assumptions=_ASSUMPTIONS,
+        assumptions=_ASSUMPTIONS if y is None else (*_ASSUMPTIONS, KNOWN_LABELS),
         has_vote=has_vote,
     )
     return FinitePosterior(weights, path, certificate)

@@ -3,7 +3,6 @@
 from functools import cache
 
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn.base import clone
 
@@ -18,7 +17,14 @@ GUARANTEES = {
     "separator_risk_bound",
     "class_vote_risk_bounds",
     "class_gibbs_risk_bounds",
+    "class_separator_risk_bounds",
+    "gibbs_risk_floor",
+    "sample_predictions: error",
+    "sample_predictions: recall",
+    "best_separator_: error",
+    "best_separator_: recall",
 }
+NARROW = "own voters, vote at twice the Gibbs risk"
 
 pytestmark = pytest.mark.filterwarnings("ignore:The vote is constant")
 
@@ -50,7 +56,7 @@ def test_no_proven_bound_fails_too_often(name):
 
 
 def test_leaving_out_the_complexity_term_is_caught():
-    counts = pd.concat(judged(name) for name in SETTINGS if SETTINGS[name].has_control)
+    counts = judged("smc, noise, 30 columns, 20 rows")
     caught = counts[counts["control"] & counts["rejected"]]
     assert {"kl", "catoni", "gibbs_risk_bound", "separator_risk_bound"} <= set(caught["claim"])
 
@@ -58,22 +64,38 @@ def test_leaving_out_the_complexity_term_is_caught():
     assert any("not caught" in line for line in complaints(counts.assign(rejected=False)))
 
 
+def test_quoting_the_gibbs_guarantee_for_the_vote_is_caught():
+    _, truth = SETTINGS[NARROW].fit(np.random.default_rng(0))
+    assert truth.risks["vote"] > 1.9 * truth.risks["gibbs"]
+    caught = judged(NARROW).query("control and rejected")
+    assert set(caught["claim"]) == {"vote_risk_bound", "class_vote_risk_bounds"}
+
+
+def test_the_excess_risk_is_claimed_and_says_something():
+    excess = judged("own voters, excess risk").query("claim == 'excess_risk_bound'")
+    assert excess["claimed"].tolist() == [REPEATS] * 2
+    assert excess["mean_slack"].between(0, 0.3).all()
+
+
 def test_every_row_and_guarantee_is_checked(problem, model):
     certificate = model.certificate_
-    checked = dict(slacks(certificate, *problem.true_risks(model)))
-    assert set(checked) == set(certificate.bounds) | GUARANTEES
+    checked = dict(slacks(certificate, problem.true_risks(model)))
+    floors = {f"floor by {key}" for key in certificate.floors}
+    families = {"predict: error", "predict: recall"}
+    assert set(checked) == set(certificate.bounds) | GUARANTEES | floors | families
 
 
 def test_one_class_is_enough_to_violate_the_class_guarantee(problem, model):
-    risks, class_risks = problem.true_risks(model)
-    class_risks["gibbs"][1] = model.certificate_.class_gibbs_risk_bounds[1] + 0.01
-    checked = dict(slacks(model.certificate_, risks, class_risks))
+    truth = problem.true_risks(model)
+    truth.class_risks["gibbs"][1] = model.certificate_.class_gibbs_risk_bounds[1] + 0.01
+    checked = dict(slacks(model.certificate_, truth))
     assert checked["class_gibbs_risk_bounds"] == pytest.approx(-0.01)
+    assert checked["sample_predictions: recall"] == pytest.approx(-0.01)
 
 
 def test_true_risks_match_the_errors_on_fresh_rows(problem, model):
     X, y = problem.draw(20_000, np.random.default_rng(1))
-    risks, class_risks = problem.true_risks(model)
+    risks, class_risks, _ = problem.true_risks(model)
     predictions = {
         "vote": model.predict(X),
         "gibbs": model.sample_predictions(X, random_state=2),
@@ -89,7 +111,7 @@ def test_true_risks_match_the_errors_on_fresh_rows(problem, model):
 
 
 def test_every_risk_on_noise_is_that_of_chance(model):
-    risks, _ = noise(3, n_classes=3).true_risks(model)
+    risks = noise(3, n_classes=3).true_risks(model).risks
     assert list(risks.values()) == pytest.approx([2 / 3] * 3)
 
 
