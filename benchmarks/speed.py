@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
-from sklearn_pacbayes._posterior import landscape
+from sklearn.feature_extraction.text import HashingVectorizer
 from threadpoolctl import threadpool_limits
 
 from sklearn_pacbayes import GibbsClassifier
+from sklearn_pacbayes._gibbs.sampler import landscape
 
 from .accuracy import logistic_regression
 from .memory import peak_megabytes
@@ -44,6 +45,14 @@ def sparse_rows(n_rows=20_000, n_columns=50_000, per_row=50):
     cells = np.repeat(np.arange(n_rows), per_row), rng.integers(n_columns, size=count)
     X = sparse.csr_array((rng.random(count), cells), shape=(n_rows, n_columns))
     return X, X @ rng.standard_normal(n_columns) > 0
+
+
+def short_texts(n_texts=300, n_words=12):
+    """Return texts on two topics, whose vocabularies overlap."""
+    rng = np.random.default_rng(0)
+    topics = rng.integers(2, size=n_texts)
+    words = rng.integers(200, size=(n_texts, n_words)) + 100 * topics[:, None]
+    return [" ".join(f"word{word}" for word in text) for text in words], topics
 
 
 def matrix_rate():
@@ -102,14 +111,23 @@ def races():
     }
 
 
+def speed_up(name, n_runs=5, n_turns=5):
+    """A run compares the median times of its fits; the figure is the median over the runs."""
+    models = [GibbsClassifier(random_state=0, n_jobs=n_jobs) for n_jobs in (1, 2)]
+    table = training_table(name)
+    # Taking turns spreads a shared machine's drift over both.
+    turns = [[seconds(model.fit, *table) for model in models] for _ in range(n_runs * n_turns)]
+    one, two = np.median(np.reshape(turns, (n_runs, n_turns, 2)), axis=1).T
+    return {
+        f"{name}, seconds": np.median(one),
+        f"{name}, speed-up with n_jobs=2": np.median(one / two),
+        f"{name}, speed-up in the worst run": np.min(one / two),
+        f"{name}, speed-up in the best run": np.max(one / two),
+    }
+
+
 def latencies():
-    figures = {}
-    for name in "satimage", "digits":
-        models = [GibbsClassifier(random_state=0, n_jobs=n_jobs) for n_jobs in (1, 2)]
-        table = training_table(name)
-        # Taking turns spreads a shared machine's drift over both.
-        one, two = np.median([[seconds(m.fit, *table) for m in models] for _ in range(9)], axis=0)
-        figures |= {f"{name}, seconds": one, f"{name}, speed-up with n_jobs=2": one / two}
+    figures = speed_up("satimage") | speed_up("digits")
     X, y = training_table("wdbc")
     model = GibbsClassifier(random_state=0)
     figures["breast cancer, seconds"] = seconds(model.fit, X, y, repeats=5)
@@ -117,18 +135,20 @@ def latencies():
     return figures
 
 
-def fit_and_predict(make_rows, *shape):
+def fit_and_predict(transformer, make_rows, *shape):
     """Return the seconds taken, and this process's peak memory in MB."""
     X, y = make_rows(*shape)
-    taken = seconds(lambda: GibbsClassifier(random_state=0).fit(X, y).predict(X))
+    model = GibbsClassifier(transformer=transformer, random_state=0)
+    taken = seconds(lambda: model.fit(X, y).predict(X))
     return taken, peak_megabytes()
 
 
 def memory():
     figures = {}
     works = {
-        "1,000,000 × 20 (160 MB)": (gaussian_rows, 1_000_000, 20),
-        "sparse 20,000 × 50,000": (sparse_rows,),
+        "1,000,000 × 20 (160 MB)": (None, gaussian_rows, 1_000_000, 20),
+        "sparse 20,000 × 50,000": (None, sparse_rows),
+        "HashingVectorizer on 300 texts": (HashingVectorizer(), short_texts),
     }
     for work, arguments in works.items():
         with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("forkserver")) as fresh:

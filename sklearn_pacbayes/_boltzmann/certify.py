@@ -9,13 +9,15 @@ from .._certificate import BoltzmannEvidence, Certificate, ClassEvidence
 from .._certificate.inequalities import DIVERGENCE
 from .._common.labels import plain_label
 from .._common.rows import row_blocks
+from .._common.tasks import Spread
 from .._common.typing import Array
 from .grid import Objective, best_point
 from .tally import Tally
 
 
-def loss_blocks(losses: Any) -> Iterator[tuple[slice, Any]]:
-    return ((span, losses[span]) for span in row_blocks(*losses.shape))
+def loss_blocks(losses: Any, spread: Spread = map) -> Iterator[tuple[slice, Any]]:
+    spans = list(row_blocks(*losses.shape))
+    return zip(spans, spread(lambda span: losses[span], spans), strict=True)
 
 
 def certify(
@@ -34,13 +36,14 @@ def certify(
     assumptions: tuple[str, ...],
     n_islands: int | None = None,
     has_vote: bool = True,
+    spread: Spread = map,
 ) -> Certificate:
     """Count the losses of the voters as deployed, and put them beside their complexity.
 
     `n_islands` is None for an exactly weighted finite class.
     """
     tally = Tally(weights, 1 if classes is None else len(classes), n_islands)
-    for span, block in loss_blocks(losses):
+    for span, block in loss_blocks(losses, spread):
         tally.add(np.asarray(block, dtype=np.float64), labels[span])
     n, risk, disagreement = tally.means()
 

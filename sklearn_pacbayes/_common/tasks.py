@@ -1,16 +1,22 @@
 """Independent tasks through joblib, with results that do not depend on where they ran."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, cpu_count, delayed, effective_n_jobs, parallel_config
 from threadpoolctl import ThreadpoolController
 from tqdm.auto import tqdm
 
 Result = TypeVar("Result")
+# A `map` over one sequence, with the results in order.
+Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
+
+# Calls of a millisecond spend too long waiting for the interpreter's lock to keep more busy.
+LARGEST_TEAM = 4
 
 
 @cache
@@ -51,6 +57,12 @@ class _SingleBlasThread:
                 self._first.restore_original_limits()
             _let_other_threads_set_limits()
 
+    def hold_until_thread_ends(self) -> None:
+        """For a thread that starts and ends while its owner is inside."""
+        with self._lock:
+            _blas().limit(limits=1)
+            _let_other_threads_set_limits()
+
 
 def _let_other_threads_set_limits() -> None:
     # Once a thread has set a limit, threadpoolctl ignores the others until it leaves a `with`.
@@ -72,6 +84,13 @@ class _StopSignal:
             raise InterruptedError("The fit that started this task has stopped.")
 
 
+def _count_workers(n_jobs: int | None) -> int:
+    requested = Parallel(n_jobs=n_jobs).n_jobs  # None defers to the caller's `parallel_config`
+    # Without the hint joblib asks its process back end, which allows one job in a daemon process.
+    with parallel_config(prefer="threads"):
+        return int(effective_n_jobs(requested))
+
+
 def _run(task: Callable[..., Result], arguments: tuple[Any, ...], stop: _StopSignal) -> Result:
     with single_blas_thread:
         return task(*arguments, checkpoint=stop.check)
@@ -91,7 +110,7 @@ def run_tasks(
     stop = _StopSignal()
     calls = [delayed(_run)(task, arguments, stop) for arguments in argument_tuples]
     # `prefer` leaves a back end chosen by the user, such as Dask, in charge.
-    options = {"n_jobs": effective_n_jobs(n_jobs), "prefer": "threads", "batch_size": 1}
+    options = {"n_jobs": _count_workers(n_jobs), "prefer": "threads", "batch_size": 1}
     try:
         parallel = Parallel(return_as="generator", **options)
     except ValueError:  # the back end cannot stream its results
@@ -104,6 +123,42 @@ def run_tasks(
     finally:
         stop.is_set = True
     return results
+
+
+@contextmanager
+def thread_team(n_jobs: int | None) -> Iterator[Spread]:
+    """Yield a `map` whose calls the caller shares with threads of this process.
+
+    It is for work too short to be a task: joblib looks for results only every 10 ms.
+    """
+    size = min(_count_workers(n_jobs), LARGEST_TEAM)
+    if size > 1:
+        size = min(size, cpu_count())  # a cluster's workers are not this machine's cores
+    if size == 1:
+        with single_blas_thread:
+            yield map
+        return
+
+    def spread(function: Callable[[Any], Result], items: Sequence[Any]) -> Iterator[Result]:
+        for start in range(0, len(items), 2 * size):  # few results are held at a time
+            first, *rest = items[start : start + 2 * size]
+            futures = [pool.submit(function, item) for item in rest]
+            head = function(first)
+            # Rather than wait, the caller takes back what no thread has started.
+            taken = {
+                future: function(item)
+                for future, item in zip(futures, rest, strict=True)
+                if future.cancel()
+            }
+            yield head
+            yield from (taken[future] if future in taken else future.result() for future in futures)
+
+    with single_blas_thread:
+        pool = ThreadPoolExecutor(size - 1, initializer=single_blas_thread.hold_until_thread_ends)
+        try:
+            yield spread
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 @contextmanager

@@ -9,12 +9,13 @@ from .._boltzmann.certify import certify
 from .._boltzmann.finite import certify_losses
 from .._boltzmann.grid import Objective
 from .._certificate import BoltzmannEvidence, Certificate
-from .._common.tasks import progress_bar, run_tasks
+from .._common.tasks import progress_bar, run_tasks, thread_team
 from .._common.typing import Array, Matrix
 from .embedding import embed
 from .loss_matrix import LossMatrix
 from .prior import Prior
-from .sampler.pilot import run_pilot
+from .sampler.landscape import Landscape
+from .sampler.pilot import Pilot, run_pilot
 from .sampler.smc import run_island
 from .separators import Separators
 from .settings import Settings
@@ -69,12 +70,8 @@ def fit_particles(
     pilot_seed, island_seed, idle_seed, order_seed = seed.spawn(4)
 
     size = settings.n_separators // n_islands
-    pilots = []
-    with progress_bar(settings.verbose, "Choosing gamma", None) as advance:
-        for centre, stream in zip(prior.centres, pilot_seed.spawn(n_candidates), strict=True):
-            pilots.append(
-                run_pilot(landscape, basis.enter(centre), objective, size, stream, advance)
-            )
+    centres = [basis.enter(centre) for centre in prior.centres]
+    pilots = _run_pilots(settings, landscape, centres, objective, size, pilot_seed)
     pilot, centre = min(zip(pilots, prior.centres, strict=True), key=lambda pair: pair[0].value)
 
     shared = landscape, basis.enter(centre), pilot.plan, size
@@ -90,22 +87,47 @@ def fit_particles(
         basis.leave(particles, centre, np.random.default_rng(idle_seed))
     )
     weights = np.full(len(separators), 1 / len(separators))
-    certificate = certify(
-        losses=LossMatrix(separators, data.X, data.rows, data.labels),
-        weights=weights,
-        classes=data.classes,
-        labels=data.labels,
-        objective=objective,
-        gamma=gamma,
-        complexity=max(float(nats.mean()), 0.0),
-        voter_complexities=np.maximum(nats + _picking_costs(settings, order_seed), 0.0),
-        delta=settings.delta,
-        n_candidates=n_candidates,
-        inequality=settings.inequality,
-        assumptions=assumptions,
-        n_islands=n_islands,
-    )
+    with thread_team(settings.n_jobs) as spread:
+        certificate = certify(
+            losses=LossMatrix(separators, data.X, data.rows, data.labels),
+            weights=weights,
+            classes=data.classes,
+            labels=data.labels,
+            objective=objective,
+            gamma=gamma,
+            complexity=max(float(nats.mean()), 0.0),
+            voter_complexities=np.maximum(nats + _picking_costs(settings, order_seed), 0.0),
+            delta=settings.delta,
+            n_candidates=n_candidates,
+            inequality=settings.inequality,
+            assumptions=assumptions,
+            n_islands=n_islands,
+            spread=spread,
+        )
     return Posterior(separators, weights, objective.path(*pilot.curve), certificate)
+
+
+def _run_pilots(
+    settings: Settings,
+    landscape: Landscape,
+    centres: list[Array],
+    objective: Objective,
+    island_size: int,
+    seed: np.random.SeedSequence,
+) -> list[Pilot]:
+    """Run several pilots as tasks, or a single one with its rows shared among threads."""
+    streams = seed.spawn(len(centres))
+    if len(centres) > 1:
+        pairs = zip(centres, streams, strict=True)
+        tasks = [(landscape, centre, objective, island_size, stream) for centre, stream in pairs]
+        with progress_bar(settings.verbose, "Choosing gamma", len(tasks)) as advance:
+            return run_tasks(run_pilot, tasks, n_jobs=settings.n_jobs, on_done=advance)
+    with (
+        progress_bar(settings.verbose, "Choosing gamma", None) as advance,
+        thread_team(settings.n_jobs) as spread,
+    ):
+        shared = replace(landscape, spread=spread)
+        return [run_pilot(shared, centres[0], objective, island_size, streams[0], advance)]
 
 
 def _picking_costs(settings: Settings, seed: np.random.SeedSequence) -> Array:

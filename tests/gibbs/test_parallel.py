@@ -1,11 +1,13 @@
 """One result on every back end, restored thread settings, prompt stops, and bounded memory."""
 
 import _thread
+import multiprocessing
 import subprocess
 import sys
 import threading
 import time
 import tracemalloc
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -18,8 +20,10 @@ from sklearn.model_selection import GridSearchCV
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from sklearn_pacbayes import GibbsClassifier
-from sklearn_pacbayes._common.tasks import run_tasks, single_blas_thread
+from sklearn_pacbayes._common import tasks
+from sklearn_pacbayes._common.tasks import run_tasks, single_blas_thread, thread_team
 from sklearn_pacbayes._gibbs import posterior
+from sklearn_pacbayes._gibbs.sampler import landscape
 
 
 def fit(rows, **parameters):
@@ -32,6 +36,80 @@ def test_back_ends_agree(rows, fitted, backend):
         model = fit(rows)
     assert np.array_equal(model.coefs_, fitted.coefs_)
     assert model.certificate_ == fitted.certificate_
+
+
+@pytest.fixture
+def four_cores(monkeypatch):
+    monkeypatch.setattr(tasks, "cpu_count", lambda: 4)
+
+
+def test_a_pilot_and_a_recount_shared_among_threads_agree(make_rows, four_cores, monkeypatch):
+    monkeypatch.setattr(landscape, "_DENSE_TILE", 2**14)  # so that every sum has many tiles
+    rows = make_rows(3, n_rows=2500)
+    alone, *shared = (fit(rows, gamma=(20, 40), n_jobs=n_jobs) for n_jobs in (1, 2, 3))
+    for model in shared:
+        assert np.array_equal(model.coefs_, alone.coefs_)
+        assert model.certificate_ == alone.certificate_
+
+
+def test_the_pilots_of_an_informed_prior_run_at_once(rows, monkeypatch):
+    options = {"prior": "informed", "n_separators": 64}
+    alone, run_pilot, both_started = fit(rows, **options), posterior.run_pilot, threading.Barrier(2)
+
+    def meeting(*arguments, **options):
+        both_started.wait(30)
+        return run_pilot(*arguments, **options)
+
+    monkeypatch.setattr(posterior, "run_pilot", meeting)
+    model = fit(rows, n_jobs=2, **options)
+    assert np.array_equal(model.coefs_, alone.coefs_)
+    assert model.certificate_ == alone.certificate_
+
+
+def test_a_team_keeps_the_order_and_passes_errors_on(four_cores):
+    threads = threading.active_count()
+    with thread_team(3) as spread:
+        assert list(spread(lambda x: -x, range(20))) == [-x for x in range(20)]
+        assert list(spread(abs, [])) == []
+        with pytest.raises(ZeroDivisionError):
+            list(spread(lambda x: 1 / x, [2, 1, 0]))
+    assert threading.active_count() <= threads
+
+
+def meet(barrier, checkpoint=None):
+    """Return only if another thread is here at the same time."""
+    barrier.wait(10)
+    return threading.get_ident(), blas_threads()
+
+
+def meet_in_tasks_and_in_a_team(n_jobs):
+    barrier = threading.Barrier(2)
+    seen = run_tasks(meet, [(barrier,)] * 2, n_jobs=n_jobs)
+    with thread_team(n_jobs) as spread:
+        return seen, list(spread(meet, [barrier] * 2))
+
+
+def meet_in_a_daemon():
+    assert multiprocessing.current_process().daemon
+    warnings.simplefilter("error")
+    tasks.cpu_count = lambda: 4
+    with joblib.parallel_config(n_jobs=2):
+        configured = meet_in_tasks_and_in_a_team(None)
+    return *configured, *meet_in_tasks_and_in_a_team(2)
+
+
+def test_n_jobs_uses_threads_in_a_daemon_process():
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        meetings = pool.apply_async(meet_in_a_daemon).get(120)
+    for (first, first_blas), (second, second_blas) in meetings:
+        assert first != second
+        assert first_blas == second_blas == {1}
+
+
+def test_one_job_starts_no_thread():
+    for n_jobs, backend in (None, "threading"), (1, "threading"), (2, "sequential"):
+        with joblib.parallel_config(backend=backend), thread_team(n_jobs) as spread:
+            assert spread is map
 
 
 def test_dask_workers_run_the_islands(rows, fitted):

@@ -6,8 +6,11 @@ from scipy import sparse
 from sklearn.datasets import load_breast_cancer
 
 from sklearn_pacbayes import GibbsClassifier
+from sklearn_pacbayes._boltzmann.grid import Objective
 from sklearn_pacbayes._gibbs.embedding import Features, embed
-from sklearn_pacbayes._gibbs.sampler.smc import Population, Stage, move, resample, run_island
+from sklearn_pacbayes._gibbs.sampler import pilot
+from sklearn_pacbayes._gibbs.sampler.landscape import Landscape
+from sklearn_pacbayes._gibbs.sampler.smc import Population, Stage, draw, move, resample, run_island
 from sklearn_pacbayes._gibbs.separators import Scaling
 from sklearn_pacbayes.datasets import make_two_circles
 
@@ -59,7 +62,7 @@ def test_normaliser_on_real_data_matches_long_runs():
     assert log_normaliser == pytest.approx(-11.36, abs=0.4)
 
 
-@pytest.mark.parametrize(("step", "n_parts"), [(0.4, 1), (0.3, 5), (1e-4, 1)])
+@pytest.mark.parametrize(("step", "n_parts"), [(0.5, 1), (0.35, 5), (1e-4, 1)])
 def test_small_runs_are_unbiased_whether_or_not_they_mix(step, n_parts):
     X, y = make_two_circles(40, 0.5)
     labels, gamma = (y > 0).astype(int), 12.0
@@ -80,9 +83,10 @@ def test_small_runs_are_unbiased_whether_or_not_they_mix(step, n_parts):
 
 
 @pytest.mark.parametrize(
-    ("class_weights", "soft", "n_parts"), [([1, 0.5], False, 3), ([1, 0.4, 1], True, 6)]
+    ("class_weights", "soft", "n_parts", "step"),
+    [([1, 0.5], False, 3, 0.3), ([1, 0.4, 1], True, 6, 0.4), ([1, 1, 1], False, 2, 0.5)],
 )
-def test_moves_leave_the_posterior_invariant(class_weights, soft, n_parts):
+def test_moves_leave_the_posterior_invariant(class_weights, soft, n_parts, step):
     """Start from exact draws, made by rejection, and compare moments before and after."""
     rng = np.random.default_rng(0)
     labels = np.arange(24) % len(class_weights)
@@ -95,9 +99,9 @@ def test_moves_leave_the_posterior_invariant(class_weights, soft, n_parts):
 
     particles = basis.rotation.T @ exact
     start = population = Population(particles, *landscape.losses(particles))
-    stage = Stage(gamma, 0.5, np.array([1, 0.6]), n_parts)
+    stage = Stage(gamma, step, np.array([1, 0.6]), n_parts)
     for _ in range(6):
-        population, _ = move(landscape, basis.enter(centre), population, stage, rng)
+        population = move(landscape, basis.enter(centre), population, stage, rng).population
 
     def moments(state):
         flat = state.particles.reshape(-1, len(state.energies))
@@ -123,6 +127,79 @@ def test_energy_is_that_of_the_deployed_weights(container, soft, class_weights):
     expected = plain_energies(X, labels, weights, class_weights, soft)
     assert landscape.losses(particles).energies == pytest.approx(expected, abs=1e-3)
     assert 0.7 < weights[:, 7].std() < 1.3  # a column that no row uses keeps its prior
+
+
+@pytest.mark.parametrize(("step", "n_kicks"), [(0.5, 2), (0.4, 3), (0.3, 4), (1e-3, 4)])
+@pytest.mark.parametrize("n_parts", [1, 2, 7])
+def test_kicks_read_the_same_backwards(step, n_kicks, n_parts, monkeypatch):
+    parts = []
+
+    def no_force(self, particles, width, part, n_parts):
+        parts.append(part)
+        return np.zeros_like(particles)
+
+    monkeypatch.setattr(Landscape, "force", no_force)
+    X, y = make_two_circles(40, 0.5)
+    landscape, _ = landscape_of(X, (y > 0).astype(int), [1.0, 1.0])
+    rng, centre = np.random.default_rng(0), np.zeros((1, 3))
+    stage = Stage(1.0, step, np.ones(3), n_parts)
+    move(landscape, centre, draw(landscape, centre, 4, rng), stage, rng)
+    assert len(parts) == n_kicks
+    assert parts == parts[::-1]
+    assert len(set(parts)) == min(n_parts, (n_kicks + 1) // 2)
+
+
+@pytest.mark.parametrize("container", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("class_weights", [[0.3, 1], [1, 1, 1], [1, 0.5, 0.2, 0.9]])
+def test_the_parts_of_the_force_average_to_the_smoothed_energys_slope(container, class_weights):
+    rng, n_classes, width = np.random.default_rng(0), len(class_weights), 0.7
+    rows = rng.standard_normal((3001, 3)).astype(np.float32) / 2
+    labels = np.sort(rng.integers(n_classes, size=len(rows)))
+    starts, class_weights = np.searchsorted(labels, range(n_classes + 1)), np.array(class_weights)
+    landscape = Landscape(container(rows), starts, class_weights, None, 0.0, np.ones(3))
+
+    def smoothed_energies(weights):
+        scores = rows @ weights
+        margins = scores[0]
+        if n_classes > 2:
+            is_own = (np.arange(n_classes)[:, None] == labels)[:, :, None]
+            margins = (scores * is_own).sum(axis=0) - np.where(is_own, -np.inf, scores).max(axis=0)
+        t = np.clip(margins / width, -1, 1)
+        return class_weights[labels] @ (0.5 - 0.75 * t + 0.25 * t**3) / len(rows)
+
+    particles, direction = rng.standard_normal((2, landscape.n_scores, 3, 200))
+    ahead, behind = (smoothed_energies(particles + h * direction) for h in (1e-7, -1e-7))
+    force = np.mean([landscape.force(particles, width, part, 3) for part in range(3)], axis=0)
+    assert (force * direction).sum(axis=(0, 1)) == pytest.approx((behind - ahead) / 2e-7, abs=1e-5)
+
+
+@pytest.mark.parametrize("n_classes", [2, 5])
+def test_a_class_without_rows_is_still_a_rival(n_classes):
+    rng = np.random.default_rng(0)
+    X, class_weights = rng.standard_normal((50, 2)), [1.0] * n_classes
+    for label in 0, n_classes - 1:
+        labels = np.full(len(X), label)
+        landscape, basis = landscape_of(X, labels, class_weights)
+        weights = rng.standard_normal((landscape.n_scores, 3, 16))
+        energies = landscape.losses(basis.rotation.T @ weights).energies
+        assert energies == pytest.approx(plain_energies(X, labels, weights, class_weights))
+
+
+@pytest.mark.parametrize("best_gamma", [15, 70, 400])
+def test_the_pilot_stops_at_the_first_temperature_well_past_the_best(best_gamma, monkeypatch):
+    calls = []
+
+    def valley(self, key, gammas, risks, complexities):
+        calls.append(gammas)
+        return 0.2 + np.log(gammas / best_gamma) ** 2 / 100
+
+    monkeypatch.setattr(Objective, "evaluate", valley)
+    lookout = pilot._Lookout(Objective("kl", np.geomspace(5, 5000, 99), 500, 0.05, True), 2)
+    gammas, losses = best_gamma * 1.1 ** np.arange(-60, 20), np.full(4, 0.1)
+    visits = [pilot._Visit(gamma, 0.0, losses, losses) for gamma in gammas]
+    last = next(end for end in range(len(visits)) if lookout.has_turned_up(visits[: end + 1]))
+    assert gammas[last - 1] < 1.6 * best_gamma <= gammas[last]
+    assert len(calls) < len(calls[-1]) / 3
 
 
 def test_resampling_is_unbiased():

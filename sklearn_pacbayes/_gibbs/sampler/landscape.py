@@ -1,22 +1,29 @@
 """The energy of separators on the certifying rows, and the force that steers the sampler.
 
 Rows are stored once: in single precision, at unit length, grouped by class, and in the basis of
-their principal axes. They are visited in tiles small enough to stay in the processor's cache.
+their principal axes. They are visited in tiles small enough to stay in the processor's cache. A
+tile may span classes: many short NumPy calls would keep threads waiting for the interpreter's lock.
 """
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, reduce
+from operator import iadd
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from ..._common.tasks import LARGEST_TEAM, Spread
 from ..._common.typing import Array, Matrix
 from .arithmetic import multiply, soft_loss
 
-_DENSE_TILE = 2**18
+_DENSE_TILE = 2**17
 # Each sparse tile adds a whole dense gradient, so there should be few of them.
 _SPARSE_TILE = 2**21
+# Tiles are summed in this many shares however many threads there are, which fixes the rounding.
+_N_SHARES = LARGEST_TEAM
 
 Checkpoint = Callable[[], object]
 
@@ -42,6 +49,7 @@ class Landscape:
     soft_width: float  # the soft loss's own smoothing, in margins of unit-length rows
     moments: Array  # (n_weights,), the mean square of each column
     checkpoint: Checkpoint | None = None  # called before each tile; it raises to stop the run
+    spread: Spread = map  # may hand the shares of a sum to threads
 
     @property
     def n_classes(self) -> int:
@@ -51,38 +59,51 @@ class Landscape:
     def n_scores(self) -> int:
         return 1 if self.n_classes == 2 else self.n_classes
 
-    def _tiles(
-        self, n_particles: int, part: int = 0, n_parts: int = 1
-    ) -> Iterator[tuple[int, slice]]:
-        elements = _SPARSE_TILE if sparse.issparse(self.rows) else _DENSE_TILE
-        step = max(32, elements // (self.n_scores * n_particles))
-        starts = self.class_starts.tolist()
-        for label in range(self.n_classes):
-            size = starts[label + 1] - starts[label]
-            first = starts[label] + size * part // n_parts
-            last = starts[label] + size * (part + 1) // n_parts
-            for start in range(first, last, step):
-                if self.checkpoint is not None:
-                    self.checkpoint()
-                yield label, slice(start, min(start + step, last))
+    @cached_property
+    def _labels(self) -> Array:
+        classes = np.arange(self.n_classes, dtype=np.min_scalar_type(self.n_classes))
+        return np.repeat(classes, np.diff(self.class_starts))
 
-    def _margins(self, particles: Array) -> Iterator[tuple[int, slice, Array]]:
-        """Yield each tile's class, rows and margins, the last of shape (n_rows, n_particles)."""
-        weights = particles.astype(np.float32)
-        for label, span in self._tiles(particles.shape[2]):
-            scores = multiply(self.rows[span], weights)
-            yield label, span, scores[0] if self.n_scores == 1 else _contest(scores, label)[0]
+    @cached_property
+    def _is_weighted(self) -> bool:
+        return bool(np.any(self.class_weights != 1))
+
+    def _sum_over_tiles(
+        self, term: Callable[[slice], Array], n_particles: int, part: int = 0, n_parts: int = 1
+    ) -> Array:
+        """Add up `term` over every `n_parts`-th row, which takes its due from each class."""
+        elements = _SPARSE_TILE if sparse.issparse(self.rows) else _DENSE_TILE
+        n_rows = len(range(part, self.rows.shape[0], n_parts))
+        most_rows = max(32, elements // ((self.n_classes - 1) * n_particles))
+        n_tiles = max(1, math.ceil(n_rows / most_rows))
+        edges = [part + n_parts * (n_rows * tile // n_tiles) for tile in range(n_tiles + 1)]
+
+        def checked_term(tile: int) -> Array:
+            if self.checkpoint is not None:
+                self.checkpoint()
+            return term(slice(edges[tile], edges[tile + 1], n_parts))
+
+        def sum_of_share(first: int) -> Array:
+            return reduce(iadd, map(checked_term, range(first, n_tiles, _N_SHARES)))
+
+        return reduce(iadd, self.spread(sum_of_share, range(min(_N_SHARES, n_tiles))))
 
     def losses(self, particles: Array) -> Losses:
-        energies, errors = np.zeros((2, particles.shape[2]))
-        for label, span, margin in self._margins(particles):
-            ones = np.ones(len(margin), dtype=np.float32)
+        weights = _contrasts(particles).astype(np.float32)
+
+        def totals(span: slice) -> Array:
+            scores, labels = multiply(self.rows[span], weights), self._labels[span]
+            margin = scores[0] if self.n_scores == 1 else _contest(scores, labels).margin
             # A product sums faster than `sum`, and counts this small are exact in float32.
-            count = loss = ones @ (margin <= 0).astype(np.float32)
+            row_weights = self.class_weights[labels]
+            if not self._is_weighted:
+                row_weights = row_weights.astype(np.float32)
+            errors = loss = row_weights @ (margin <= 0).astype(row_weights.dtype)
             if self.lengths is not None:
-                loss = soft_loss(margin * self.lengths[span, None]).sum(axis=0)
-            errors += self.class_weights[label] * count
-            energies += self.class_weights[label] * loss
+                loss = row_weights @ soft_loss(margin * self.lengths[span, None])
+            return np.array([loss, errors], dtype=np.float64)
+
+        energies, errors = self._sum_over_tiles(totals, particles.shape[2])
         total_weight = max(float(self.class_weights @ np.diff(self.class_starts)), 1e-300)
         return Losses(energies / self.rows.shape[0], np.minimum(errors / total_weight, 1))
 
@@ -92,33 +113,58 @@ class Landscape:
         The smoothed loss has the slope −¾(1 − t²)₊/width at t = margin/width. The force only
         proposes moves, so nothing that is proven depends on how good it is.
         """
-        width = float(np.hypot(width, self.soft_width))
-        weights = np.multiply(particles, 1 / width, dtype=np.float32)
-        total = np.zeros_like(weights)
-        for label, span in self._tiles(particles.shape[2], part, n_parts):
-            rows = self.rows[span]
+        width = math.hypot(width, self.soft_width)
+        weights = np.multiply(_contrasts(particles), 1 / width, dtype=np.float32)
+
+        def pulls(span: slice) -> Array:
+            rows, labels = self.rows[span], self._labels[span]
             scores = multiply(rows, weights)
-            if self.n_scores == 1:
-                _bump(scores)
-            else:
-                margin, best_rival = _contest(scores, label)
-                pull = _bump(margin)
-                np.multiply(scores == best_rival, -pull, out=scores)
-                scores[label] = pull
-            if self.class_weights[label] != 1:
-                scores *= np.float32(self.class_weights[label])
-            total += multiply(rows.T, scores)
-        total *= np.float32(0.75 * n_parts / (width * self.rows.shape[0]))
-        return total
+            contest = None if self.n_scores == 1 else _contest(scores, labels)
+            pull = _bump(scores if contest is None else contest.margin)
+            if self._is_weighted:
+                pull *= self.class_weights[labels, None].astype(np.float32)
+            if contest is not None:
+                # Signed for the rival, since a comparison yields +1; the sum is negated below.
+                signs = (scores == contest.best_rival).view(np.int8)
+                signs[contest.own_cells] = -1
+                np.multiply(signs, pull, out=scores)
+            return multiply(rows.T, scores)
+
+        total = self._sum_over_tiles(pulls, particles.shape[2], part, n_parts)
+        scale = np.float32(0.75 * n_parts / (width * self.rows.shape[0]))
+        if self.n_scores == 1:
+            return np.multiply(total, scale, out=total)
+        total *= -scale
+        return np.concatenate([total, -total.sum(axis=0, keepdims=True)])
 
 
-def _contest(scores: Array, label: int) -> tuple[Array, Array]:
-    """Return the margin of `label` and its best rival's score, striking it out of `scores`."""
-    margin = scores[label].copy()
-    scores[label] = -np.inf
-    best_rival = scores.max(axis=0)
+def _contrasts(particles: Array) -> Array:
+    """Subtract the last class's weights: no margin changes, and that class needs no product."""
+    return particles if len(particles) == 1 else particles[:-1] - particles[-1]
+
+
+class _Contest(NamedTuple):
+    margin: Array  # (n_rows, n_particles)
+    best_rival: Array  # its score
+    own_cells: tuple[Array, Array]  # of the rows before the last class
+
+
+def _contest(scores: Array, labels: Array) -> _Contest:
+    """Set each row's class against its best rival, striking that class out of `scores`.
+
+    The labels are sorted, and the last class, which `scores` leaves out, scores 0.
+    """
+    n_scored = np.count_nonzero(labels < len(scores))
+    cells = np.minimum(labels, len(scores) - 1), np.arange(len(labels))
+    margin = scores[cells]
+    margin[n_scored:] = 0
+    own_cells = cells[0][:n_scored], cells[1][:n_scored]
+    scores[own_cells] = -np.inf
+    best_rival = np.empty_like(margin)
+    np.maximum.reduce(scores[:, :n_scored], initial=0, out=best_rival[:n_scored])
+    np.maximum.reduce(scores[:, n_scored:], out=best_rival[n_scored:])
     margin -= best_rival
-    return margin, best_rival
+    return _Contest(margin, best_rival, own_cells)
 
 
 def _bump(values: Array) -> Array:

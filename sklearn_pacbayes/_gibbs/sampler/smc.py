@@ -18,8 +18,10 @@ from ..._boltzmann.weights import tilt
 from ..._common.typing import Array
 from .landscape import Checkpoint, Landscape
 
-_N_KICKS = 4
-_SMOOTHING_PER_STEP = 2.4
+# A move ends once it has turned about this many radians: going on gains less than it costs.
+_ENOUGH_TURN = 1.1
+_MOST_KICKS = 4
+_SMOOTHING_PER_STEP = 2.1
 
 
 class Population(NamedTuple):
@@ -37,6 +39,16 @@ class Stage:
     speeds: Array  # (n_weights,): one over the root of each coordinate's mass
     n_parts: int  # each kick sees one of this many parts of the rows
     n_moves: int = 1
+
+    @property
+    def n_kicks(self) -> int:
+        return min(max(round(_ENOUGH_TURN / self.step), 1), _MOST_KICKS)
+
+
+class Moved(NamedTuple):
+    population: Population
+    acceptance: float  # the mean chance
+    force: Array  # at the first kick; the pilot learns the masses from it
 
 
 class Island(NamedTuple):
@@ -69,22 +81,25 @@ def _squared_norms(stack: Array) -> Array:
     return np.einsum("swp,swp->p", stack, stack)
 
 
+def _palindrome(order: Array, length: int) -> list[int]:
+    return [order[min(index, length - 1 - index) % len(order)] for index in range(length)]
+
+
 def move(
     landscape: Landscape,
     centre: Array,
     population: Population,
     stage: Stage,
     rng: np.random.Generator,
-) -> tuple[Population, float]:
-    """Give each particle one Hamiltonian move; also return the mean chance of acceptance.
+) -> Moved:
+    """Give each particle one Hamiltonian move.
 
     The Gaussian part of the motion is an exact rotation. Kicks see random parts of the rows, in an
     order that reads the same backwards, which keeps the proposal reversible.
     """
     mean, speeds = centre[:, :, None], stage.speeds[:, None].astype(np.float64)
     width = smoothing_width(landscape, stage)
-    outward = np.resize(rng.permutation(stage.n_parts), _N_KICKS // 2)
-    parts = [*outward, *outward[::-1]]
+    parts = _palindrome(rng.permutation(stage.n_parts), stage.n_kicks)
     # With the offset from the centre as the real part and the momentum as the imaginary, a
     # rotation is one multiplication.
     state = np.empty(population.particles.shape, dtype=np.complex128)
@@ -95,10 +110,11 @@ def move(
     impulse = (stage.gamma * stage.step * speeds).astype(np.float32)
     state *= half_turn
     for index, part in enumerate(parts):
-        kick = landscape.force(state.real + mean, width, part, stage.n_parts)
-        kick *= impulse
-        state.imag += kick
-        state *= half_turn if index == _N_KICKS - 1 else half_turn**2
+        force = landscape.force(state.real + mean, width, part, stage.n_parts)
+        if index == 0:
+            first_force = force
+        state.imag += force * impulse
+        state *= half_turn if index == len(parts) - 1 else half_turn**2
     gaussian_after = _squared_norms(state.real) + _squared_norms(state.imag)
 
     particles = state.real + mean
@@ -108,7 +124,8 @@ def move(
     chances = np.exp(np.minimum(log_ratio, 0))
     accepted = rng.random(len(chances)) < chances
     pairs = zip(proposal, population, strict=True)
-    return Population(*(np.where(accepted, new, old) for new, old in pairs)), float(chances.mean())
+    moved = Population(*(np.where(accepted, new, old) for new, old in pairs))
+    return Moved(moved, float(chances.mean()), first_force)
 
 
 def run_island(
@@ -130,5 +147,5 @@ def run_island(
         gamma = stage.gamma
         population = resample(population, weights, rng)
         for _ in range(stage.n_moves):
-            population, _ = move(landscape, centre, population, stage, rng)
+            population = move(landscape, centre, population, stage, rng).population
     return Island(population.particles, population.energies, log_normaliser)
