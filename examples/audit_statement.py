@@ -49,8 +49,8 @@ model = GibbsClassifier(
 certificate = model.certificate_
 
 # The two classes' guarantees hold together. Round each to its safe side.
-recall = np.floor(1000 * (1 - certificate.class_vote_risk_bounds["faulty"])) / 1000
-false_alarms = np.ceil(1000 * certificate.class_vote_risk_bounds["sound"]) / 1000
+recall = np.floor(1000 * certificate.guarantee("recall", "faulty").value) / 1000
+false_alarms = np.ceil(1000 * (1 - certificate.guarantee("recall", "sound").value)) / 1000
 print("RISK STATEMENT\n")
 print(f"The model was fitted to {len(y):,} inspections, {np.sum(y == 'faulty')} of faulty pumps.")
 print(f"With {1 - certificate.delta:.0%} confidence, in the long run on new inspections it flags")

@@ -1,4 +1,4 @@
-"""Run the islands on Dask. Give `Client` a scheduler's address to use a real cluster."""
+"""Fit on Dask. Give `Client` a scheduler's address to use a real cluster."""
 
 import joblib
 import numpy as np
@@ -10,7 +10,7 @@ from sklearn_pacbayes import GibbsClassifier
 
 def main():
     X, y = make_classification(5000, 20, random_state=0)
-    # An island is one task, so there must be as many islands as cores to keep busy.
+    # An island, one run of the sampler, is one task: ask for as many as there are cores.
     model = GibbsClassifier(n_islands=8, n_separators=512, n_jobs=-1, random_state=0)
 
     cluster = LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None)
@@ -19,7 +19,7 @@ def main():
 
     at_home = model.set_params(n_jobs=1).fit(X, y).coefs_
     print(f"Same separators as on one core: {np.array_equal(on_dask, at_home)}")
-    print(str(model.certificate_).splitlines()[0])
+    print(f"Guarantee on the error of predict: {model.certificate_.risk_bound:.3f}")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """Figure 1 of Oneto, Ridella and Anguita: their bounds on two circles of points.
 
+The theorems are numbered as in their paper, which docs/bounds.md cites and explains.
+
 Usage: python examples/figure_1.py [output.png]
 """
 
@@ -11,12 +13,12 @@ from matplotlib import pyplot
 from sklearn_pacbayes import GibbsClassifier, bounds
 from sklearn_pacbayes.datasets import make_two_circles
 
-OFFSETS = (0.5, 1.0)  # the paper's c: the circles overlap, or a line separates them
+OFFSETS = (0.5, 1.0)  # c, in the titles: the circles overlap, or a line separates them
 GAMMA_RANGE = (0.01, 1000.0)
 DELTA = 0.05
 N_SAMPLES = 100
 SAMPLE_SIZES = (20, 50, 100, 200, 500, 1000, 2000)
-GRID_EXPONENTS = (0.5, 1.0, 2.0)  # the paper's η
+GRID_EXPONENTS = (0.5, 1.0, 2.0)  # η, in the legends: a larger one makes the grid of γ finer
 THEOREMS = {"lever": "Theorem 2", "oneto_any_loss": "Theorem 3", "oneto": "Theorem 4"}
 COLOURS = {"lever": "#D55E00", "oneto_any_loss": "#009E73", "oneto": "#0072B2"}
 

@@ -29,7 +29,7 @@ shading = {"cmap": "RdBu", "alpha": 0.5, "levels": np.linspace(0, 1, 11)}
 figure, axes = pyplot.subplots(1, 3, figsize=(14, 4.2), layout="constrained")
 for ax, (name, model) in zip(axes, models.items(), strict=False):
     error = 1 - model.fit(X, y).score(X_test, y_test)
-    summary = f"{name}: test error {error:.3f}, guarantee {model.certificate_.vote_risk_bound:.3f}"
+    summary = f"{name}: test error {error:.3f}, guarantee {model.certificate_.risk_bound:.3f}"
     print(summary)
     shares = DecisionBoundaryDisplay.from_estimator(
         model, X, response_method="predict_proba", eps=0.2, ax=ax, **shading

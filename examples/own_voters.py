@@ -32,6 +32,7 @@ print(certificate)
 test_mistakes = mistakes(X_test, y_test)
 weight_that_errs = test_mistakes @ posterior.weights
 best_tree = certificate.evidence.separator_index
+# No predict is involved, so risk_bound is None: each way of using the trees has its own bound.
 print(f"\n{'predictor':<25}{'test error':>11}{'guarantee':>11}")
 for name, wrong, bound in [
     ("weighted vote", weight_that_errs >= 0.5, certificate.vote_risk_bound),

@@ -17,7 +17,7 @@ from .substance import Substance
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Certificate(Substance):
-    """Proven limits on how a fitted model does on new data.
+    """The guarantees on how a fitted model does on new data, with what they rest on.
 
     Estimators and `holdout_bound` create it. It is immutable, and every guarantee is computed from
     the plain numbers below. Print it for a statement in plain words. A member that does not apply

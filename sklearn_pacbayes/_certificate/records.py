@@ -10,7 +10,7 @@ Value = TypeVar("Value")
 
 @dataclass(frozen=True, kw_only=True)
 class Guarantee:
-    """One proven limit on one metric of one way of predicting.
+    """A limit on one metric of one way of predicting, true with the certificate's confidence.
 
     Attributes
     ----------
@@ -69,9 +69,10 @@ class Bound:
         What it bounds: the vote, ``sample_predictions``, ``best_separator_``, or the ``predict``
         of a model that was certified on held-out rows.
     proven : bool
-        False if the value is only an estimate of a bound.
+        False if the value is only an estimate of a bound. Even a proven one is no *guarantee*
+        unless it was named for that before the data were seen.
     source : str
-        The paper and theorem.
+        The publication and theorem that it comes from.
     """
 
     value: float

@@ -32,9 +32,10 @@ from .settings import read_settings
 class GibbsClassifier(SeparatorModel):
     """A vote of linear separators, with a proof of how often it can be wrong.
 
-    The separators are drawn from the Boltzmann posterior ∝ π·exp(−γ·training loss), with γ chosen
-    to minimise a PAC-Bayes bound. No test set is needed: ``certificate_`` comes from the training
-    rows. In a pipeline or a search, read it through `get_certificate`.
+    A separator is a linear classifier. Many are drawn from a prior distribution π, tilted towards
+    those with few training errors: the posterior ∝ π·exp(−γ·training loss). The strength γ of the
+    tilt is chosen to minimise a PAC-Bayes bound. No test set is needed: ``certificate_`` comes from
+    the training rows. In a pipeline or a search, read it through `get_certificate`.
 
     Parameters
     ----------
@@ -42,13 +43,14 @@ class GibbsClassifier(SeparatorModel):
         What ``predict`` returns: the majority vote, which is usually the more accurate, or the
         answer of ``best_separator_``, whose guarantee is much lower. `fit` stores the choice.
     criterion : {"auto", "oneto", "oneto_any_loss", "lever", "kl", "catoni", "hoeffding"}
-        The bound that γ minimises. "auto" is the sharpest result of Theorem 5 of Oneto, Ridella
-        and Anguita that applies, or "kl" with an informed prior.
+        The bound that γ minimises. "auto" is the first of the next three that applies, which are
+        those of Oneto, Ridella and Anguita, or "kl" with an informed prior. On small tables "kl"
+        fits more closely, and usually gives the better model.
     gamma : "auto", float or (low, high), default="auto"
         The range of the grid of γ, or one fixed value. "auto" is from √n/4 to 8n, for n
         certifying rows, or √n alone with ``criterion="hoeffding"``.
     grid_exponent : float, default=1.0
-        The paper's η: the grid has ⌈ξ^η⌉ points, where ξ is about 1.25 √n.
+        How fine the grid of γ is: it has about 1.25 √n points, raised to this power.
     delta : float, default=0.05
         Each guarantee, taken alone, fails with at most this probability.
     posterior_loss : {"zero_one", "soft"}, default="zero_one"
@@ -66,7 +68,7 @@ class GibbsClassifier(SeparatorModel):
     n_islands : int, default=4
         How many independent runs of "smc" share them; at least 2. Each is one parallel task.
     prior : {"isotropic", "informed"}, default="isotropic"
-        The base measure π: N(0, I), or centred on a logistic regression of the prior rows, which
+        The prior π: N(0, I), or centred on a logistic regression of the prior rows, which
         gives much tighter guarantees.
     prior_size : int, float or "auto", default="auto"
         The number or share of rows spent on scaling, the transformer, class weights and an
@@ -110,10 +112,11 @@ class GibbsClassifier(SeparatorModel):
         points visited. With "smc" they are the pilot's estimates, not guarantees.
     transformer_ : transformer or None
     n_features_in_ : int
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
 
     See Also
     --------
+    CertifiedClassifier : Usually a lower guarantee, for any estimator.
     get_certificate : The certificate that is true of a pipeline or a search.
     holdout_bound : A guarantee for any fitted classifier, from fresh rows.
     certify_losses : The same bounds for voters of your own.

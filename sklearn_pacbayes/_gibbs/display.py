@@ -33,6 +33,14 @@ class BoundPathDisplay:
     lines_ : dict of str to matplotlib Line2D
         The curves by key, ``"empirical_risk"`` included.
     gamma_line_ : matplotlib Line2D or None
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn_pacbayes import BoundPathDisplay, GibbsClassifier
+    >>> model = GibbsClassifier(n_separators=16, random_state=0).fit(*load_iris(return_X_y=True))
+    >>> sorted(BoundPathDisplay.from_estimator(model, bounds=["kl", "oneto"]).lines_)
+    ['empirical_risk', 'kl', 'oneto']
     """
 
     def __init__(

@@ -22,7 +22,7 @@ class CertifiedClassifier(CertifiedMetaEstimator):
 
     The rows are shuffled and cut into folds. For each fold a clone is fitted on the other rows
     and bounded exactly on that fold, with an equal share of `delta`. The clone with the lowest
-    guarantee is the model. It is not refitted on all rows, for which nothing would be proven.
+    guarantee is the model. It is not refitted on all rows, since that would have no guarantee.
 
     Put every step that learns from the data inside `estimator`: preprocessing, resampling,
     searches, calibration.
@@ -59,7 +59,7 @@ class CertifiedClassifier(CertifiedMetaEstimator):
         The positions of the rows that it was certified on; it was fitted on the others.
     classes_ : ndarray of shape (n_classes,)
     n_features_in_ : int
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
 
     See Also
     --------

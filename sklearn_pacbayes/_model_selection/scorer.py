@@ -18,6 +18,14 @@ _GUARANTEES: dict[str, Callable[[Certificate], float | None]] = {
 
 @dataclass(frozen=True)
 class CertificateScorer:
+    """The result of `make_certificate_scorer`: ``scorer(estimator)`` is the negated guarantee.
+
+    Attributes
+    ----------
+    target : {"predict", "vote", "gibbs", "separator"}
+    trust_upstream : bool
+    """
+
     target: str
     trust_upstream: bool
 

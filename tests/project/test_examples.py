@@ -56,12 +56,16 @@ def coloured_share_by_panel(path, n_rows, n_columns):
 
 def test_quick_start(run):
     output = run("quick_start.py")
-    table = errors_and_guarantees(output)
-    assert len(table) == 6
-    assert all(error < guarantee < 0.36 for error, guarantee in table.values())
-    assert table["informed predict"][1] < table["isotropic predict"][1]
-    headline, _ = numbers_after("predict (the majority vote) is wrong on at most", output)
-    assert headline / 100 == pytest.approx(table["isotropic predict"][1], abs=0.0011)
+    lines = output.splitlines()
+    assert len(lines) <= 30
+    assert max(map(len, lines)) <= 100
+    rows = re.findall(r"^\w+\(.*\) +([\d.]+)% +([\d.]+)%$", output, flags=re.MULTILINE)
+    errors, guarantees = ([float(row[column]) for row in rows] for column in (0, 1))
+    cross_fitted, informed, separator, vote = guarantees
+    assert max(errors) < 8
+    assert cross_fitted < min(informed, separator) <= max(informed, separator) < vote < 36
+    assert numbers_after("predict is wrong on at most", output)[0] == cross_fitted
+    assert "certificate_.details()" in lines[-1]
 
 
 def test_grid_search(run):
