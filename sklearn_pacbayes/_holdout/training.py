@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.utils import get_tags
 
+from .._certificate.signing import superseding
 from .._common.alerts import explaining
 from .._common.labels import plain_label
 from .._common.rows import count_rows, take_rows
@@ -78,10 +79,13 @@ class Training(NamedTuple):
         }
         fitted = seeded_clone(estimator, np.random.default_rng(seed))
         given = f", given {', '.join(params)}" if params else ""
-        with explaining(
-            f"{type(estimator).__name__} failed to fit on the training part {where} "
-            f"({len(rows):,} of {self.n_rows:,} rows{given}). It must cope with any such part, "
-            "which may lack a rare class or category; a part that fails cannot be skipped."
+        with (
+            superseding(),
+            explaining(
+                f"{type(estimator).__name__} failed to fit on the training part {where} "
+                f"({len(rows):,} of {self.n_rows:,} rows{given}). It must cope with any such part, "
+                "which may lack a rare class or category; a part that fails cannot be skipped."
+            ),
         ):
             fitted.fit(self.inputs(rows, rows), take_rows(self.truth.y, rows), **params)
         return fitted, self.inputs(held_out, rows)

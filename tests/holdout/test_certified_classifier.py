@@ -403,7 +403,11 @@ def test_bad_input_is_named_and_the_earlier_fit_stays_whole(rows, parameters, ch
 
 def test_copies_draw_a_warning_unless_they_are_grouped(rows, recwarn):
     X, y = np.repeat(rows[0][:80], 30, axis=0), np.repeat(rows[1][:80], 30)
-    grouped = certified().fit(X, y, groups=np.arange(2400) // 30).certificate_
+    grouped = (
+        certified(GibbsClassifier(n_separators=8))
+        .fit(X, y, groups=np.arange(2400) // 30)
+        .certificate_
+    )
     assert not recwarn
     assert "2,320 repeat" in " ".join(str(grouped).split())
     with pytest.warns(UserWarning, match="groups="):
