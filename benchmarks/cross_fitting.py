@@ -21,14 +21,15 @@ class Case(NamedTuple):
     suite: str
     n_folds: int = 3
     n_repeats: int = 1
+    n_shuffles: int = 32
 
 
 CASES = {
     "logistic": Case(logistic_regression(), "binary"),
     "logistic-2x4": Case(logistic_regression(), "binary", n_folds=2, n_repeats=4),
     "logistic-multiclass": Case(logistic_regression(), "multiclass"),
-    "gibbs-kl": Case(GibbsClassifier(criterion="kl"), "binary"),
-    "forest": Case(RandomForestClassifier(), "binary"),
+    "gibbs-kl": Case(GibbsClassifier(criterion="kl"), "binary", n_shuffles=8),
+    "forest": Case(RandomForestClassifier(), "binary", n_shuffles=8),
 }
 
 
@@ -49,12 +50,12 @@ def measure_shuffle(case, seed, X, X_test, y, y_test):
     }
 
 
-def measure_set(case, name, n_shuffles):
+def measure_set(case, name):
     """Return each shuffle's figures, as means over the table's splits."""
     rows = [
         {"shuffle": shuffle, **measure_shuffle(case, seed + 10 * shuffle, *split)}
         for seed, *split in splits(name)
-        for shuffle in range(n_shuffles)
+        for shuffle in range(case.n_shuffles)
     ]
     return pd.DataFrame(rows).groupby("shuffle", as_index=False).mean().assign(data=name)
 
@@ -74,14 +75,12 @@ def summarise(name):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
-    parser.add_argument("--shuffles", type=int, default=8, help="of each split")
     parser.add_argument("--jobs", type=int, default=-1, help="data sets measured at once")
     options = parser.parse_args()
     RESULTS.mkdir(exist_ok=True)
     for name in options.cases:  # each is saved as it ends, so a long run can be made in pieces
         tables = Parallel(n_jobs=options.jobs)(
-            delayed(measure_set)(CASES[name], data, options.shuffles)
-            for data in SUITES[CASES[name].suite]
+            delayed(measure_set)(CASES[name], data) for data in SUITES[CASES[name].suite]
         )
         pd.concat(tables).to_csv(RESULTS / f"cross_fitting_{name}.csv", index=False)
     done = [name for name in CASES if (RESULTS / f"cross_fitting_{name}.csv").exists()]
