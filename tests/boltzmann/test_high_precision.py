@@ -238,3 +238,12 @@ def test_a_floor_on_particles_is_proven_only_below_the_kl_floor(fitted, gamma):
     for complexity, is_proven in (0.0, True), (60.0, False):
         floors = replace(fitted.certificate_, gamma=gamma, complexity=complexity).floors
         assert (floors["oneto"].value <= floors["kl"].value) == floors["oneto"].proven == is_proven
+
+
+def test_the_best_of_several_pools_pays_for_them_all(rows, monkeypatch):
+    pools, weigh = [], posterior.certify_losses
+    monkeypatch.setattr(
+        posterior, "certify_losses", lambda *a, **k: pools.append(0) or weigh(*a, **k)
+    )
+    model = GibbsClassifier(sampler="pool", prior="informed", n_separators=20, random_state=0)
+    assert model.fit(*rows).certificate_.n_candidates == len(pools) > 1
