@@ -95,6 +95,8 @@ class Setting:
             return None  # no claim without the whole label set; drawing again would bias the rows
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The vote is constant")
+            # Independent draws from a few hundred points do repeat.
+            warnings.filterwarnings("ignore", "Of the .* repeat an earlier one")
             model = clone(self.model).set_params(random_state=rng).fit(X, y)
         return model.certificate_, self.problem.true_risks(model)
 

@@ -5,8 +5,15 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
-from sklearn_pacbayes import CertificateMonitor, certify_losses, holdout_bound
+from sklearn_pacbayes import (
+    CertificateMonitor,
+    CertifiedSelectiveClassifier,
+    CertifiedThresholdClassifier,
+    certify_losses,
+    holdout_bound,
+)
 from sklearn_pacbayes.structured import ChainDecoder, StructuredGibbsClassifier, TreeDecoder
 
 
@@ -55,6 +62,31 @@ def test_a_recall_falls_on_its_own_class_and_the_alarm_counts_all_rows():
 
     assert alarm_at("a", ["a", "b"] * 50) is None
     assert alarm_at("b", ["a", "b"] * 50) == 2 * alarm_at("b", ["b"] * 50)
+
+
+@pytest.mark.parametrize("metric", ["recall", "precision", "specificity", "npv"])
+def test_a_threshold_is_watched_on_its_target(make_rows, metric):
+    model = CertifiedThresholdClassifier(LogisticRegression(), target={metric: 0.8}, random_state=0)
+    certificate = model.fit(*make_rows(2, 1200)).certificate_
+    with pytest.raises(ValueError, match="metric= and label="):
+        CertificateMonitor(certificate)
+    monitor = pickle.loads(pickle.dumps(CertificateMonitor(certificate, metric=metric)))
+    assert monitor.guarantee_ == certificate.guarantee(metric)
+    X, y = make_rows(2, 500, seed=1)
+    assert not monitor.update(y, model.predict(X)).alarm_
+    assert monitor.observed_ > 0.75
+    assert monitor.update(y, model.predict(-X)).alarm_
+
+
+def test_abstention_is_watched_on_the_answered_rows(make_rows):
+    model = CertifiedSelectiveClassifier(LogisticRegression(), max_error=0.05, random_state=0)
+    certificate = model.fit(*make_rows(2, 3000)).certificate_
+    monitor = CertificateMonitor(certificate, metric="answered_error")
+    X, y = make_rows(2, 1000, seed=1)
+    answered = model.answers(X)
+    assert not monitor.update(y[answered], model.predict(X[answered])).alarm_
+    assert monitor.update(y[~answered], model.predict(X[~answered])).alarm_
+    assert "error among the answered is at most 5.0%" in " ".join(str(monitor).split())
 
 
 def test_a_gibbs_classifier_is_watched_on_predict_and_unseen_labels_are_errors(fitted):
