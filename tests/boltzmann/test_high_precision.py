@@ -209,17 +209,22 @@ def test_particles_are_paired_across_islands_only():
     assert tally.means()[2] == pytest.approx(one_errs[:, island[:, None] != island].mean())
 
 
+def spy(monkeypatch, name):
+    """Return a list that receives the keywords and the result of each call in a fit."""
+    calls, function = [], getattr(posterior, name)
+
+    def recorded(*arguments, **keywords):
+        calls.append((keywords, function(*arguments, **keywords)))
+        return calls[-1][1]
+
+    monkeypatch.setattr(posterior, name, recorded)
+    return calls
+
+
 @pytest.mark.parametrize("prior", ["isotropic", "informed"])
 def test_a_sampler_pays_for_its_runs_its_priors_and_its_separator(rows, prior, monkeypatch):
-    seen, certify, run_tasks = {}, posterior.certify, posterior.run_tasks
-    fit_pilot, pilots = posterior.run_pilot, []
-    monkeypatch.setattr(posterior, "certify", lambda **given: certify(**seen.setdefault(0, given)))
-    monkeypatch.setattr(
-        posterior, "run_tasks", lambda *a, **k: seen.setdefault(1, run_tasks(*a, **k))
-    )
-    monkeypatch.setattr(
-        posterior, "run_pilot", lambda *a, **k: pilots.append(0) or fit_pilot(*a, **k)
-    )
+    pilots, islands = spy(monkeypatch, "run_pilot"), spy(monkeypatch, "run_island")
+    certifications = spy(monkeypatch, "certify")
     model = GibbsClassifier(prior=prior, criterion="hoeffding", n_separators=64, random_state=0)
     certificate = model.fit(*rows).certificate_
     n = certificate.n_certifying_samples
@@ -227,9 +232,10 @@ def test_a_sampler_pays_for_its_runs_its_priors_and_its_separator(rows, prior, m
     assert certificate.excess_risk_bound is None  # it is about exact weights
     assert certificate.n_candidates == len(pilots)
     assert (len(pilots) > 1) == (prior == "informed")
-    nats = np.concatenate([-r.log_normaliser - certificate.gamma * r.energies for r in seen[1]])
+    nats = np.concatenate([-r.log_normaliser - certificate.gamma * r.energies for _, r in islands])
     assert 0 < certificate.complexity == close(nats.mean())
-    shares_of_delta = np.exp(nats - seen[0]["voter_complexities"])
+    [(given, _)] = certifications
+    shares_of_delta = np.exp(nats - given["voter_complexities"])
     assert 0.5 < shares_of_delta.sum() <= 1 + 1e-9
 
 
@@ -241,9 +247,6 @@ def test_a_floor_on_particles_is_proven_only_below_the_kl_floor(fitted, gamma):
 
 
 def test_the_best_of_several_pools_pays_for_them_all(rows, monkeypatch):
-    pools, weigh = [], posterior.certify_losses
-    monkeypatch.setattr(
-        posterior, "certify_losses", lambda *a, **k: pools.append(0) or weigh(*a, **k)
-    )
+    pools = spy(monkeypatch, "certify_losses")
     model = GibbsClassifier(sampler="pool", prior="informed", n_separators=20, random_state=0)
     assert model.fit(*rows).certificate_.n_candidates == len(pools) > 1

@@ -56,7 +56,9 @@ def test_no_proven_bound_fails_too_often(name):
 
 
 def test_leaving_out_the_complexity_term_is_caught():
-    counts = judged("smc, noise, 30 columns, 20 rows")
+    name = "smc, noise, 30 columns, 20 rows"
+    # The separator's control fails on only half of the draws, so it takes more of them.
+    counts = judge(count_violations(name, SETTINGS[name], 36))
     caught = counts[counts["control"] & counts["rejected"]]
     assert {"kl", "catoni", "gibbs_risk_bound", "separator_risk_bound"} <= set(caught["claim"])
 
