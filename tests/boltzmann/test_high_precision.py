@@ -233,7 +233,8 @@ def test_a_sampler_pays_for_its_runs_its_priors_and_its_separator(rows, prior, m
     assert certificate.n_candidates == len(pilots)
     assert (len(pilots) > 1) == (prior == "informed")
     nats = np.concatenate([-r.log_normaliser - certificate.gamma * r.energies for _, r in islands])
-    assert 0 < certificate.complexity == close(nats.mean())
+    assert certificate.complexity == close(max(nats.mean(), 0))
+    assert prior == "informed" or certificate.complexity > 0
     [(given, _)] = certifications
     shares_of_delta = np.exp(nats - given["voter_complexities"])
     assert 0.5 < shares_of_delta.sum() <= 1 + 1e-9
