@@ -189,12 +189,13 @@ class ThresholdEvidence(Evidence):
         opening = self._abstaining() if self._abstains else self._screening(inputs)
         return Wording({"predict": "predict"}, opening=opening, remarks=tuple(remarks))
 
+    # The threshold is printed in full: rounded, it could be on the other side of tied scores.
     def _abstaining(self) -> tuple[str, ...]:
         is_probability = self.response_method == "predict_proba"
         score = "highest probability" if is_probability else "margin in decision_function"
         return (
             f"Target met: {claim(*self.targets[0])}. A row is answered when its {score} reaches "
-            f"{self.threshold:.6g}; the others are for a person.",
+            f"{self.threshold!r}; the others are for a person.",
         )
 
     def _screening(self, inputs: Inputs) -> tuple[str, ...]:
@@ -211,7 +212,7 @@ class ThresholdEvidence(Evidence):
             f"Target{'s' * (len(targets) > 1)} met on new {self.unit}s: "
             f"{'; '.join(claims[name] for name in targets)}.",
             f"The positive class is {name_label(self.positive_label)}. predict names it when the "
-            f"estimator's {score} for it reaches {self.threshold:.6g}, and otherwise "
+            f"estimator's {score} for it reaches {self.threshold!r}, and otherwise "
             f"{name_label(self.negative_label)}.",
             *[f"Also guaranteed: {'; '.join(also)}."] * bool(also),
             "Only observed, not guaranteed: "

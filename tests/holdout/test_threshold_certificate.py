@@ -15,8 +15,8 @@ from sklearn_pacbayes import (
     CertifiedSelectiveClassifier,
     CertifiedThresholdClassifier,
     bounds,
+    verify_certificate,
 )
-from sklearn_pacbayes._common.terms import terms_of
 
 X, y = make_classification(1500, n_features=5, weights=[0.7], class_sep=1.5, random_state=0)
 LABELS, GROUPS = np.array(["<b>ham", "spam"])[y], np.arange(1500) // 2
@@ -94,6 +94,7 @@ def test_the_statement():
     positions = [text.index(part) for part in parts]
     assert positions[0] == 0
     assert positions == sorted(positions)
+    assert f"reaches {certificate.evidence.threshold!r}," in text
     assert "30.0%" in certificate.details()
 
 
@@ -136,7 +137,7 @@ def test_counts_that_could_not_have_certified_are_refused(model, change):
 
 def test_a_recount_goes_through_the_model_as_deployed(model):
     copy = pickle.loads(pickle.dumps(model))
-    assert terms_of(copy).recount(X, LABELS, None) == model.certificate_
+    assert verify_certificate(copy, X, LABELS) == model.certificate_
     copy.estimator_.coef_ *= -1
     with pytest.raises(ValueError, match="cannot have certified"):
-        terms_of(copy).recount(X, LABELS, None)
+        verify_certificate(copy, X, LABELS)

@@ -146,6 +146,16 @@ def test_too_few_rows_and_how_many_would_do():
     assert model.fit(*rows(600)).certificate_.guarantee("recall").value == 0.99
 
 
+def test_scores_that_miss_every_start_are_not_blamed_on_the_rows():
+    timid = LogisticRegression().fit(X, y)
+    timid.coef_, timid.intercept_ = timid.coef_ / 100, timid.intercept_ / 100 - 3
+    with pytest.raises(TargetNotMetError, match="CalibratedClassifierCV") as caught:
+        screen(FrozenEstimator(timid), target={"precision": 0.85}).fit(X, y)
+    assert caught.value.n_samples_needed is None
+    # Fitted here, a model has training rows to show where its scores lie.
+    assert screen(LogisticRegression(C=1e-5), target={"precision": 0.85}).fit(X, y).threshold_ < 0.4
+
+
 def test_more_rows_are_not_promised_for_a_hopeless_target():
     with pytest.raises(TargetNotMetError, match="unlikely to help") as caught:
         screen(target={"recall": 0.999, "precision": 0.999}).fit(X, y)

@@ -133,7 +133,8 @@ def test_a_target_just_out_of_reach_everywhere(name, has_probabilities):
     if name == "npv":
         population = Population(1 - FINE, 1 - JUST_SHORT.chances)
     draw = partial(population.draw, n=400)
-    choose = partial(certified, others=None if has_probabilities else FINE)
+    others = None if has_probabilities else draw(np.random.default_rng(1))
+    choose = partial(certified, others=others)
     n_returned, n_missed = count(choose, draw, population, targets, 200)
     assert n_returned == n_missed <= allowed(200)
     assert count(naive, draw, population, targets, 60)[1] > allowed(60)

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ..._certificate import Certificate, ThresholdEvidence
+from ..._common.alerts import explaining
 from ..._common.parameters import seed_sequence
 from ..._common.rows import count_rows, take_rows
 from ..._common.splitting import count_of, split_units
@@ -18,14 +19,18 @@ from ..rates import rate_of
 from ..row_by_row import check_row_by_row
 from ..training import Training, other_rows
 from .curve import observed_curve
-from .plan import make_plan, needs_other_rows, rounding_of
+from .plan import has_starts, make_plan, rounding_of
 from .search import choose_threshold
 from .sweep import Scored, rate_at
 
 _SHARE_SET_ASIDE = 0.1
-_MOST_OTHER_ROWS = 10_000
+_MOST_OTHER_ROWS = 5000
 # An infinite score is taken as this, so that it has thresholds on both sides.
 _LARGEST_SCORE = 1e300
+_UNKNOWN_CATEGORY = (
+    "The estimator failed to score the certifying rows. If they hold a category that it was not "
+    "fitted on, set handle_unknown='ignore' in its encoder."
+)
 _ONE_TRY = (
     "The target and delta were fixed before these rows were seen. Trying an easier target after a "
     "failure is a choice among fits, and each try adds its delta."
@@ -123,9 +128,13 @@ class ThresholdMetaEstimator(CertifiedMetaEstimator):
         rows = self._split(training, n_certifying, rng)
         return rows, take_rows(training.X, rows)
 
-    def _other_scores(self, training: Training, rows: Array, rng: np.random.Generator) -> Array:
+    def _scored_others(self, training: Training, rows: Array, rng: np.random.Generator) -> Scored:
         others = other_rows(rows, training.n_rows)
-        return self._scores(training.inputs(rng.permutation(others)[:_MOST_OTHER_ROWS], others))
+        sample = rng.permutation(others)[:_MOST_OTHER_ROWS]
+        inputs = training.inputs(sample, others)
+        if "answered_error" in self._targets():  # every row may be answered, so none is predicted
+            return Scored(self._scores(inputs), np.ones(len(sample), dtype=bool))
+        return Scored(self._scores(inputs), self._is_positive(inputs, training.truth.take(sample)))
 
     def _fit(self, training: Training) -> Certificate:
         if training.truth.classes is None:
@@ -144,12 +153,16 @@ class ThresholdMetaEstimator(CertifiedMetaEstimator):
         # Asked of the fitted model, since a search may have changed what it offers.
         self._response = self._choose_response(self.estimator_)
         is_probability, others = self._response == "predict_proba", None
-        if not is_probability and needs_other_rows(targets, has_groups):
+        # Only probabilities bring their scale along, so only they let every row certify.
+        is_helped = has_starts(targets) or (has_groups and not is_probability)
+        if is_helped and not (is_frozen and is_probability):
             if is_frozen:
                 rows, inputs = self._set_aside(training, rng)
-            others = self._other_scores(training, rows, rng)
+            others = self._scored_others(training, rows, rng)
 
-        truth, response = training.truth.take(rows), self._respond(inputs)
+        truth = training.truth.take(rows)
+        with explaining(_UNKNOWN_CATEGORY):
+            response = self._respond(inputs)
         n_units = len(rows if truth.groups is None else np.unique(truth.groups))
         plan = make_plan(
             targets,
@@ -162,6 +175,7 @@ class ThresholdMetaEstimator(CertifiedMetaEstimator):
         )
         scored = Scored(self._as_scores(response), self._is_positive(inputs, truth), truth.groups)
         check_row_by_row(self._scores, self._response, inputs, scored.scores)
+        scored = scored.ranked()
         share = n_units / training.n_units
         advice = "" if is_frozen else f"certify_size now gives them {share:.0%} of those in fit."
         self.threshold_, self._certified_ranges = choose_threshold(scored, plan, advice)

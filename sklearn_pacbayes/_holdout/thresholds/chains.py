@@ -16,7 +16,8 @@ _TESTS_AT_ONCE = 128
 def run_chains(first_miss: FirstMiss, starts: Array, n_tests: int, delta: float) -> Array:
     """Return which tests pass the fallback procedure (Wiens 2003), from these rising positions.
 
-    Each start brings an equal share of δ. A chain keeps what it has gathered until it misses.
+    Each start brings an equal share of δ, and several may coincide. A chain keeps what it has
+    gathered until it misses.
     """
     passed, n_shares = np.zeros(n_tests, dtype=bool), 0
     for start, end in pairwise([*starts.tolist(), n_tests]):

@@ -11,7 +11,8 @@ _N_STEPS = 120
 
 def observed_curve(rows: Scored, names: list[str], threshold: float) -> dict[str, Array]:
     """Return "threshold" and each metric there, which is NaN where it has no cases."""
-    ranked = np.sort(rows.scores)
+    rows = rows.ranked()
+    ranked = rows.scores
     quantiles = ranked[np.linspace(0, len(ranked) - 1, _N_STEPS).astype(np.intp)]
     # The even steps cover the sparse ranges, where a rare class has its scores.
     even = np.linspace(ranked[0], ranked[-1], _N_STEPS)

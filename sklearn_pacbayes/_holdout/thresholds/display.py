@@ -47,6 +47,8 @@ class ThresholdDisplay:
     Attributes
     ----------
     ax_ : matplotlib Axes
+    error_ax_ : matplotlib Axes or None
+        That of the error among the answered, which has a scale of its own.
     figure_ : matplotlib Figure
     lines_, target_lines_ : dict of str to matplotlib Line2D
         The curves and the targets, by metric.
@@ -144,27 +146,39 @@ class ThresholdDisplay:
             raise ValueError(f"metrics must be among {available}; got {metrics!r}.")
         ax = axes_or_new(ax)
 
-        self.lines_, self.target_lines_ = {}, {}
-        for name in names:
-            label = "share answered" if name == "answered_share" else spoken(name)
-            (line,) = ax.plot(self.curve["threshold"], self.curve[name], label=label)
-            self.lines_[name] = line
-            if name in self.targets:
-                value = self.targets[name]
-                self.target_lines_[name] = ax.axhline(
-                    value, color=line.get_color(), ls="--", lw=1, label=claim(name, value)
-                )
+        self.lines_: dict[str, Any] = {}
+        self.target_lines_: dict[str, Any] = {}
+        self.error_ax_ = None
+        if "answered_error" in names:  # which would be flat on the scale of a share
+            self.error_ax_ = ax.twinx() if len(names) > 1 else ax
+        for number, name in enumerate(names):
+            self._draw(self.error_ax_ if name == "answered_error" else ax, name, f"C{number}")
         self.certified_spans_ = [
-            ax.axvspan(low, high, color="tab:green", alpha=0.15, label=None if at else "certified")
-            for at, (low, high) in enumerate(np.asarray(self.certified))
+            ax.axvspan(low, high, color="grey", alpha=0.2, label="certified")
+            for low, high in self.certified
         ]
         label = f"chosen: {self.threshold:.4g}"
         self.threshold_line_ = ax.axvline(self.threshold, color="black", ls=":", label=label)
         ax.set_xlabel(f"threshold on the {self.score_name}", parse_math=False)
         ax.set(ylabel="observed", ylim=(-0.02, 1.02))
-        ax.legend(fontsize="small")
+        if self.error_ax_ is not None:
+            highest = np.nanmax([*self.curve["answered_error"], *self.targets.values()])
+            self.error_ax_.set(ylabel="observed error", ylim=(-0.05 * highest, 3 * highest))
+        lines = [*self.lines_.values(), *self.target_lines_.values(), self.threshold_line_]
+        place = "best" if self.error_ax_ is None else "center left"  # "best" sees only one Axes
+        ax.legend(handles=[*lines, *self.certified_spans_[:1]], fontsize="small", loc=place)
         self.ax_, self.figure_ = ax, ax.figure
         return self
+
+    def _draw(self, ax: Any, name: str, colour: str) -> None:
+        label = "share answered" if name == "answered_share" else spoken(name)
+        (self.lines_[name],) = ax.plot(
+            self.curve["threshold"], self.curve[name], colour, label=label
+        )
+        if name in self.targets:
+            value = self.targets[name]
+            label = f"target: {claim(name, value).removeprefix('error among the answered ')}"
+            self.target_lines_[name] = ax.axhline(value, color=colour, ls="--", lw=1, label=label)
 
 
 def _curve_on(model: ThresholdMetaEstimator, X: Any, y: Any, groups: Any) -> dict[str, Array]:

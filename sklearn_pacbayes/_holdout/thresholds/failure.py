@@ -13,7 +13,8 @@ from .sweep import Scored, mean_loss, tallies
 _POWER = 0.8
 # With groups a bet is spread over about ten stakes, and only some of them win.
 _COST_OF_BETTING = 10
-_ON_FRESH_ROWS = (
+_NEAR_MISS = 1.25  # the growth to suggest where the approximation sees no need of any
+_EACH_TRY = (
     "Each further try on the same rows, with another target, seed or model, adds its delta to "
     "the chance of a false certificate."
 )
@@ -56,17 +57,63 @@ class TargetNotMetError(ValueError):
         self.n_samples_needed = n_samples_needed
 
 
-def _cases_needed(loss: Array, limit: float, level: float) -> Array:
+def _cases_needed(loss: Array, limit: float, level: float | Array) -> Array:
     """Approximate the cases with which a test at `level` passes, if `loss` is the true one."""
     spread = -ndtri(level) * math.sqrt(limit * (1 - limit))
     spread = spread + ndtri(_POWER) * np.sqrt(loss * (1 - loss))
     ratio = np.divide(spread, limit - loss, out=np.full(len(loss), np.inf), where=loss < limit)
-    return np.maximum(ratio**2, math.ceil(math.log(level) / math.log1p(-limit)))
+    return np.maximum(ratio**2, np.ceil(np.log(level) / math.log1p(-limit)))
 
 
 def _rounded_up(count: float) -> int:
     step = 10 ** max(int(math.log10(count)) - 1, 0)
     return math.ceil(count / step) * step
+
+
+def _level(rows: Scored, plan: Plan) -> float:
+    return plan.delta / len(plan.targets) / (1 if rows.groups is None else _COST_OF_BETTING)
+
+
+def _growth(tally: tuple[Array, Array], limit: float, level: float | Array) -> Array:
+    """Return by what factor the units must grow for each test to pass, if it saw the truth."""
+    loss = np.nan_to_num(mean_loss(*tally), nan=1.0)
+    return _cases_needed(loss, limit, level) / np.maximum(tally[1], 1)
+
+
+def _growth_to_start(rows: Scored, plan: Plan) -> float:
+    """Return the same for the best start of the worst target: no chain runs without one."""
+    worst = 0.0
+    for name, starts in plan.starts.items():
+        points, shares = np.unique(starts, return_counts=True)
+        tally, levels = (
+            tallies(rows, points, [name])[name],
+            _level(rows, plan) * shares / len(starts),
+        )
+        worst = max(worst, _growth(tally, limit_of(name, plan.targets[name]), levels).min())
+    return worst
+
+
+def _outlook(
+    growth: float, growth_to_start: float, n_units: int, noun: str
+) -> tuple[str, int | None]:
+    if math.isinf(growth):
+        return (
+            f"That falls short even as observed, so more {noun} are unlikely to help: this needs "
+            "a better model or an easier target."
+        ), None
+    if math.isinf(growth_to_start) and growth <= 1:
+        return (
+            "But the tests run from starts that are fixed beforehand, and the target is not met at "
+            f"any of those. More {noun} may not change that. Calibrated probabilities suit the "
+            "starts best: put CalibratedClassifierCV around the model."
+        ), None
+    if math.isfinite(growth_to_start):
+        growth = max(growth, growth_to_start)
+    n_needed = _rounded_up(n_units * (growth if growth > 1 else _NEAR_MISS))
+    return (
+        f"More {noun} could help: about {n_needed:,} certifying ones, if what was observed is the "
+        "truth. Being the best of many, it may flatter."
+    ), n_needed
 
 
 def not_met(rows: Scored, plan: Plan, thresholds: Array, advice: str) -> TargetNotMetError:
@@ -89,40 +136,19 @@ def not_met(rows: Scored, plan: Plan, thresholds: Array, advice: str) -> TargetN
         )
 
     losses = {name: mean_loss(*tally) for name, tally in counted.items()}
-    growth, shortfall = np.zeros(len(thresholds)), np.full(len(thresholds), -np.inf)
-    for name, value in plan.targets.items():
-        level = plan.delta / len(plan.targets) / len(plan.starts.get(name, [0]))
-        level /= 1 if rows.groups is None else _COST_OF_BETTING
-        limit, loss = limit_of(name, value), np.nan_to_num(losses[name], nan=1.0)
-        needed = _cases_needed(loss, limit, level)
-        growth = np.maximum(growth, needed / np.maximum(counted[name][1], 1))
-        shortfall = np.maximum(shortfall, loss - limit)
+    limits = {name: limit_of(name, value) for name, value in plan.targets.items()}
+    level = _level(rows, plan)
+    growth = np.max([_growth(counted[name], limits[name], level) for name in limits], axis=0)
+    shortfall = np.max([np.nan_to_num(losses[k], nan=1.0) - limits[k] for k in limits], axis=0)
     best = int(np.argmin(growth if np.isfinite(growth).any() else shortfall))
     observed = {name: float(as_loss(name, loss[best])) for name, loss in losses.items()}
     seen = " and ".join(
-        f"{spoken(name)} was {value:.1%} of {int(counted[name][1][best]):,}"
-        for name, value in observed.items()
+        f"the {spoken(name)} was {value:.1%} of {int(counted[name][1][best]):,}"
         if not math.isnan(value)
+        else f"the {spoken(name)} had no cases"
+        for name, value in observed.items()
     )
-
-    n_needed = None
-    if not np.isfinite(growth[best]):
-        outlook = (
-            f"That falls short even as observed, so more {noun} are unlikely to help: this needs "
-            "a better model or an easier target."
-        )
-    elif growth[best] > 1:
-        n_needed = _rounded_up(growth[best] * n_units)
-        outlook = (
-            f"More {noun} could help: about {n_needed:,} certifying ones, if what was observed "
-            f"there is the truth. Being the best of many, it may flatter. {advice}"
-        )
-    else:
-        outlook = (
-            "The tests did not reach that threshold, since they run from starts that are fixed "
-            f"beforehand, and stop at a failure. More {noun} may not change that. Calibrated "
-            "probabilities suit the starts best: try CalibratedClassifierCV in the estimator."
-        )
-    closest = f"At the closest, {thresholds[best]:.6g}, the {seen}."
-    message = f"{opening} {closest} {outlook.strip()} {_ON_FRESH_ROWS}"
-    return TargetNotMetError(message, observed, n_needed)
+    outlook, n_needed = _outlook(growth[best], _growth_to_start(rows, plan), n_units, noun)
+    closest = f"At the threshold that came closest, {thresholds[best]:.6g}, {seen}."
+    parts = opening, closest, outlook, advice if n_needed else "", _EACH_TRY
+    return TargetNotMetError(" ".join(filter(None, parts)), observed, n_needed)

@@ -8,23 +8,24 @@ from scipy.special import expit
 
 from ..._certificate.thresholds import MONOTONE, limit_of
 from ..._common.typing import Array
+from .sweep import Scored
 
 # These are easiest to meet at a low threshold, so their chains run upward.
 UPWARD = ("recall", "npv")
-# A chain starts where a row's own chance of being a miss is this multiple of the limit.
-_MULTIPLES = {
-    "precision": (0.25, 1, 2, 3.5),
-    "npv": (0.25, 1, 2, 3.5),
-    "answered_error": (0.25, 1, 2, 3.5, 10),
-}
-_N_QUANTILE_STARTS = 4
+# A chain starts where a row's own chance of a miss is some multiple of the limit. These map each
+# multiple to its shares of δ. The outer ones serve models that are too bold or too timid.
+_LADDER = {0.02: 1, 0.5: 4, 2: 4, 5: 1}
+_LADDER_FOR_ABSTAINING = {**_LADDER, 10: 1}
+_LADDER_BESIDE_QUANTILES = {1: 5, 4: 2}
+_N_QUANTILES = 3  # with one share each
 _GRID_STEPS = 100
+_FAR_LOGITS = (-300, -100, -50, -30, -20, -15, 15, 20)  # where naive Bayes has its scores
 
 
 class Plan(NamedTuple):
     targets: Mapping[str, float]
     delta: float
-    starts: Mapping[str, Array]  # for each target that is not monotone
+    starts: Mapping[str, Array]  # for targets that are not monotone: rising, once for each share
     grid: Array | None  # with groups: all the thresholds, rising
     rounding: float  # by what share a score may change with the batch that it is computed in
     is_probability: bool
@@ -40,28 +41,32 @@ def beside(scores: Array, rounding: float, *, above: bool) -> Array:
     return scores + step if above else scores - step
 
 
-def needs_other_rows(targets: Mapping[str, float], has_groups: bool) -> bool:
-    """Whether the plan must know the scale of the scores, which only probabilities bring along."""
-    return has_groups or any(name not in MONOTONE for name in targets)
+def has_starts(targets: Mapping[str, float]) -> bool:
+    return any(name not in MONOTONE for name in targets)
 
 
-def _probability_starts(name: str, limit: float) -> Array:
-    chances = np.minimum(limit * np.array(_MULTIPLES[name]), 1.0)
+def _probability_starts(name: str, limit: float, has_quantiles: bool) -> Array:
+    ladder = _LADDER_FOR_ABSTAINING if name == "answered_error" else _LADDER
+    multiples, shares = zip(
+        *(_LADDER_BESIDE_QUANTILES if has_quantiles else ladder).items(), strict=True
+    )
+    chances = np.minimum(limit * np.repeat(multiples, shares), 1.0)
     return chances if name in UPWARD else 1 - chances
 
 
-def _quantile_starts(name: str, limit: float, delta: float, others: Array, n_units: int) -> Array:
-    """Start where about enough units to pass are expected, and then at ever more of them."""
-    fewest = np.log(delta / _N_QUANTILE_STARTS) / np.log1p(-limit)
-    widest = 0.9 if name == "answered_error" else 0.4
-    shares = np.geomspace(min(1.5 * fewest / n_units, widest / 2), widest, _N_QUANTILE_STARTS)
-    return np.quantile(others, shares if name in UPWARD else 1 - shares, method="nearest")
+def _quantile_starts(name: str, limit: float, delta: float, others: Scored, n_units: int) -> Array:
+    """Spread from twice the fewest units that can pass, to most of those that belong there."""
+    fewest = np.log(delta / _N_QUANTILES) / np.log1p(-limit)
+    belonging = np.mean(others.is_positive != (name in UPWARD))
+    widest = 0.9 * max(belonging, 1 / len(others.scores))
+    shares = np.geomspace(min(2 * fewest / n_units, widest / 2), widest, _N_QUANTILES)
+    return np.quantile(others.scores, shares if name in UPWARD else 1 - shares, method="nearest")
 
 
 def _grid(others: Array | None) -> Array:
     steps = np.linspace(0, 1, _GRID_STEPS + 1)
     if others is None:
-        return np.r_[steps[1:], expit(np.linspace(-12, 12, _GRID_STEPS))]
+        return np.r_[steps[1:], expit(np.r_[np.linspace(-12, 12, _GRID_STEPS), _FAR_LOGITS])]
     # Even steps fill the gap that a model leaves between the classes of its own training rows.
     quantiles = np.quantile(others, steps, method="nearest")
     return np.r_[quantiles, quantiles[1] + steps * (quantiles[-2] - quantiles[1])]
@@ -72,24 +77,25 @@ def make_plan(
     delta: float,
     *,
     is_probability: bool,
-    others: Array | None,
+    others: Scored | None,
     n_units: int,
     has_groups: bool,
     rounding: float,
 ) -> Plan:
-    """Plan from `others`, the scores of rows that do not certify; probabilities need none."""
+    """Plan from `others`, which are rows that do not certify; probabilities can do without."""
     starts = {}
     for name, value in targets.items():
         if name in MONOTONE:
             continue
-        limit = limit_of(name, value)
-        if others is None:
-            points = _probability_starts(name, limit)
-        else:
-            points = _quantile_starts(name, limit, delta / len(targets), others, n_units)
-        starts[name] = np.unique(beside(points, rounding, above=name in UPWARD))
+        limit, parts = limit_of(name, value), []
+        if is_probability:
+            parts.append(_probability_starts(name, limit, others is not None))
+        if others is not None:
+            parts.append(_quantile_starts(name, limit, delta / len(targets), others, n_units))
+        starts[name] = np.sort(beside(np.concatenate(parts), rounding, above=name in UPWARD))
     grid = None
     if has_groups:
-        points = beside(_grid(others), rounding, above=False)
+        scale = None if is_probability or others is None else others.scores
+        points = beside(_grid(scale), rounding, above=False)
         grid = np.unique(np.concatenate([points, *starts.values()]))
     return Plan(targets, delta, starts, grid, rounding, is_probability)

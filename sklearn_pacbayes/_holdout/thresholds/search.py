@@ -40,10 +40,10 @@ def _candidates(rows: Scored, plan: Plan) -> tuple[Array, Array]:
     """
     if plan.grid is not None:
         return plan.grid, np.ones(len(plan.grid), dtype=bool)
-    distinct = anchors = np.unique(rows.scores)
+    distinct = anchors = _merged(rows.scores)
     if len(plan.targets) == 1 and not plan.starts:
         # One class alone must choose, for the other's rate to be an ordinary one.
-        anchors = np.unique(rows.scores[rows.is_positive == ("recall" in plan.targets)])
+        anchors = rows.scores[rows.is_positive == ("recall" in plan.targets)]
     sides = {name in ("specificity", "npv") for name in plan.targets}
     offered = [*plan.starts.values(), *(beside(anchors, plan.rounding, above=s) for s in sides)]
     thresholds = _merged(distinct, *offered)
@@ -105,6 +105,7 @@ def _most_useful(rows: Scored, plan: Plan, certified: Array) -> float:
 
 def choose_threshold(rows: Scored, plan: Plan, advice: str = "") -> Choice:
     """Return the choice, or raise `TargetNotMetError` with `advice` on getting more rows."""
+    rows = rows.ranked()
     thresholds, is_offered = _candidates(rows, plan)
     pooled = pooled_cells(rows, thresholds)
     is_useful = ~_is_trivial(plan, thresholds, pooled)

@@ -18,6 +18,14 @@ class Scored(NamedTuple):
     is_positive: Array
     groups: Array | None = None  # codes
 
+    def ranked(self) -> "Scored":
+        """Return the rows by rising score. Rows that are ranked already are not sorted again."""
+        if (self.scores[:-1] <= self.scores[1:]).all():
+            return self
+        order = np.argsort(self.scores)
+        groups = None if self.groups is None else self.groups[order]
+        return Scored(self.scores[order], self.is_positive[order], groups)
+
 
 class Cells(NamedTuple):
     """A confusion matrix for each threshold, each group or each row."""
@@ -55,20 +63,25 @@ def rate_at(
 
 
 def pooled_cells(rows: Scored, thresholds: Array) -> Cells:
-    positive, negative = (np.sort(rows.scores[m]) for m in (rows.is_positive, ~rows.is_positive))
-    fn, tn = np.searchsorted(positive, thresholds), np.searchsorted(negative, thresholds)
-    return Cells(len(positive) - fn, len(negative) - tn, fn, tn)
+    rows = rows.ranked()
+    n_below, positives = (
+        np.searchsorted(rows.scores, thresholds),
+        np.r_[0, rows.is_positive.cumsum()],
+    )
+    fn = positives[n_below]
+    tn = n_below - fn
+    return Cells(positives[-1] - fn, len(rows.scores) - positives[-1] - tn, fn, tn)
 
 
 def cells_by_group(rows: Scored, thresholds: Array) -> Iterator[Cells]:
     """Yield the cells of every group at each of the rising thresholds, visiting each row once."""
+    rows = rows.ranked()
     assert rows.groups is not None
     names, members = np.unique(rows.groups, return_inverse=True)
-    order = np.argsort(rows.scores)
-    slots = (2 * members + rows.is_positive)[order]
+    slots = 2 * members + rows.is_positive
     totals = np.bincount(slots, minlength=2 * len(names))
     below = np.zeros_like(totals)
-    for passed in np.split(slots, np.searchsorted(rows.scores[order], thresholds))[:-1]:
+    for passed in np.split(slots, np.searchsorted(rows.scores, thresholds))[:-1]:
         below = below + np.bincount(passed, minlength=len(totals))
         above = totals - below
         yield Cells(above[1::2], above[::2], below[1::2], below[::2])
