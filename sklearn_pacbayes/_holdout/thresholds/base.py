@@ -194,7 +194,7 @@ class ThresholdMetaEstimator(CertifiedMetaEstimator):
         is_above = scored.scores >= self.threshold_
         origin = UNSEEN_ROWS if is_frozen else NOTHING_LEARNT_BEFORE
         return Certificate(
-            **self._counted(evidence, is_above, scored.is_positive, truth.groups),
+            **self._counted(evidence, is_above, scored.is_positive, scored.groups),
             delta=self.delta,
             assumptions=(*list_assumptions(evidence.unit, origin, has_classes=False), _ONE_TRY),
         )
