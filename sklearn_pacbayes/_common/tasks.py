@@ -96,6 +96,14 @@ def _run(task: Callable[..., Result], arguments: tuple[Any, ...], stop: _StopSig
         return task(*arguments, checkpoint=stop.check)
 
 
+def streaming(kind: Callable[..., Any], **options: Any) -> Any:
+    """Return a `Parallel` of this kind that yields its results in order, as soon as it can."""
+    try:
+        return kind(return_as="generator", **options)
+    except ValueError:  # the back end cannot stream its results
+        return kind(**options)
+
+
 def run_tasks(
     task: Callable[..., Result],
     argument_tuples: Sequence[tuple[Any, ...]],
@@ -111,10 +119,7 @@ def run_tasks(
     calls = [delayed(_run)(task, arguments, stop) for arguments in argument_tuples]
     # `prefer` leaves a back end chosen by the user, such as Dask, in charge.
     options = {"n_jobs": _count_workers(n_jobs), "prefer": "threads", "batch_size": 1}
-    try:
-        parallel = Parallel(return_as="generator", **options)
-    except ValueError:  # the back end cannot stream its results
-        parallel = Parallel(**options)
+    parallel = streaming(Parallel, **options)
     results = []
     try:
         for result in parallel(calls):

@@ -58,7 +58,8 @@ class GibbsClassifier(SeparatorModel):
         loss is always zero-one.
     class_weight : dict, "balanced" or None, default=None
         Weights the posterior's loss, and the error rate that the criterion and ``path_`` are
-        computed from. The certified loss is never weighted. "balanced" counts the prior rows.
+        computed from. The certified loss is never weighted. "balanced" counts the prior rows. With
+        ``predictor="separator"`` the weighted error also picks ``best_separator_``.
     sampler : {"smc", "pool"}, default="smc"
         "smc" samples from all linear separators. "pool" draws a finite class once and weights it
         exactly, which suits only a handful of features.
@@ -84,7 +85,8 @@ class GibbsClassifier(SeparatorModel):
         Cloned and fitted on the prior rows alone, which keeps it inside the guarantee. It gets X
         untouched: frames, strings, missing values.
     n_jobs : int or None, default=None
-        How many islands run at once, through joblib. The result does not depend on it.
+        How many islands run at once, through joblib; threads also share the pilot and the recount.
+        The result does not depend on it.
     random_state : int, RandomState, Generator or None, default=None
         Seeds the split of the rows, the sampler, and a transformer that has no seed of its own.
     verbose : int or bool, default=0

@@ -11,7 +11,7 @@ from .._certificate import Certificate
 from .._common.alerts import warn
 from .._common.labels import encode_labels, plain_label
 from .._common.rows import count_rows, take_rows
-from .._common.tasks import single_blas_thread
+from .._common.tasks import single_blas_thread, thread_team
 from .._common.typing import Array, Matrix
 from . import vote
 from .assumptions import list_assumptions
@@ -21,6 +21,7 @@ from .inputs import apply_transformer, fit_transformer
 from .posterior import CertifyingRows, Posterior, fit_particles, fit_pool
 from .prior import Prior, fit_prior, split_rows
 from .settings import Settings
+from .weighted_pick import pick_by_weighted_error
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,10 @@ def learn_posterior(
     assumptions = list_assumptions(rows.transformer, prior.unscaled_columns, rows.column_names)
     fit_posterior = fit_particles if settings.sampler == "smc" else fit_pool
     with single_blas_thread:
-        return fit_posterior(settings, prior, rows.certifying, assumptions, seed)
+        posterior = fit_posterior(settings, prior, rows.certifying, assumptions, seed)
+        if settings.predictor == "separator" and settings.class_weight is not None:
+            return pick_by_weighted_error(posterior, rows.certifying, prior.class_weights)
+    return posterior
 
 
 def certify_predictor(
@@ -99,8 +103,8 @@ def certify_predictor(
 ) -> Certificate:
     """Complete the posterior's certificate with what `predict` does; warn if that is constant."""
     data = rows.certifying
-    with single_blas_thread:
-        answers = votes = vote.winners(posterior.separators, posterior.weights, data.X)
+    with thread_team(settings.n_jobs) as spread:
+        answers = votes = vote.winners(posterior.separators, posterior.weights, data.X, spread)
         if settings.predictor == "separator":
             best = posterior.separators.take(posterior.evidence.separator_index)
             answers = vote.winners(best, np.ones(1), data.X)

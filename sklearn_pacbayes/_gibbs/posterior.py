@@ -38,6 +38,7 @@ class Posterior:
     weights: Array
     path: dict[str, Array]
     certificate: Certificate
+    voter_complexities: Array  # of the bound on each separator alone
 
     @property
     def evidence(self) -> BoltzmannEvidence:
@@ -87,6 +88,7 @@ def fit_particles(
         basis.leave(particles, centre, np.random.default_rng(idle_seed))
     )
     weights = np.full(len(separators), 1 / len(separators))
+    complexities = np.maximum(nats + _picking_costs(settings, order_seed), 0.0)
     with thread_team(settings.n_jobs) as spread:
         certificate = certify(
             losses=LossMatrix(separators, data.X, data.rows, data.labels),
@@ -96,7 +98,7 @@ def fit_particles(
             objective=objective,
             gamma=gamma,
             complexity=max(float(nats.mean()), 0.0),
-            voter_complexities=np.maximum(nats + _picking_costs(settings, order_seed), 0.0),
+            voter_complexities=complexities,
             delta=settings.delta,
             n_candidates=n_candidates,
             inequality=settings.inequality,
@@ -104,7 +106,7 @@ def fit_particles(
             n_islands=n_islands,
             spread=spread,
         )
-    return Posterior(separators, weights, objective.path(*pilot.curve), certificate)
+    return Posterior(separators, weights, objective.path(*pilot.curve), certificate, complexities)
 
 
 def _run_pilots(
@@ -169,7 +171,8 @@ def fit_pool(
             delta=settings.delta,
             n_candidates=len(prior.centres),
         )
-        return Posterior(separators, weights, path, certificate)
+        complexities = np.full(len(weights), np.log(len(weights)))
+        return Posterior(separators, weights, path, certificate, complexities)
 
     candidates = []
     with progress_bar(settings.verbose, "Weighting pools", len(prior.centres)) as advance:

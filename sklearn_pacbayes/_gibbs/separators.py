@@ -69,7 +69,15 @@ class Separators:
 
 def choices(scores: Array) -> Array:
     """Return the class that each separator picks for each row; ties go to the first class."""
-    return (scores[0] > 0).astype(np.intp) if len(scores) == 1 else scores.argmax(axis=0)
+    if len(scores) == 1:
+        return (scores[0] > 0).astype(np.intp)
+    # Counting the classes before the first winner is faster than `argmax` along the first axis.
+    top = scores.max(axis=0)
+    picked, is_before = np.zeros(top.shape, dtype=np.int16), np.ones(top.shape, dtype=bool)
+    for class_scores in scores[:-1]:
+        is_before &= class_scores != top
+        picked += is_before
+    return picked
 
 
 def margins(scores: Array, labels: Array) -> Array:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._common.rows import row_blocks
+from .._common.tasks import Spread
 from .._common.typing import Array, Matrix
 from .separators import Separators, choices
 
@@ -32,10 +33,14 @@ def _count(scores: Array, weights: Array) -> Array:
     return np.abs(np.rint(shares * _n_ballots(weights)))
 
 
-def winners(separators: Separators, weights: Array, X: Matrix) -> Array:
+def winners(separators: Separators, weights: Array, X: Matrix, spread: Spread = map) -> Array:
     """Return the index of the class with the most votes; ties go to the first."""
-    blocks = scored_blocks(separators, X)
-    return np.concatenate([_count(scores, weights).argmax(axis=1) for _, scores in blocks])
+
+    def poll(span: slice) -> Array:
+        return _count(separators.scores(X[span]), weights).argmax(axis=1)
+
+    spans = list(row_blocks(X.shape[0], separators.row_size(X)))
+    return np.concatenate(list(spread(poll, spans)))
 
 
 def shares(separators: Separators, weights: Array, X: Matrix) -> Array:

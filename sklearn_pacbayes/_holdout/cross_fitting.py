@@ -9,7 +9,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from .._certificate import HeldOutEvidence
 from .._common.alerts import explaining
 from .._common.splitting import split_units
-from .._common.tasks import progress_bar
+from .._common.tasks import progress_bar, streaming
 from .._common.typing import Array
 from .judging import judge
 from .training import Training
@@ -62,14 +62,6 @@ def _try_fold(estimator: Any, training: Training, fold: Fold, loss: Any) -> Cand
     )
 
 
-def _in_order(calls: Iterator[Any], n_jobs: int | None) -> Iterator[Candidate]:
-    try:
-        parallel = Parallel(n_jobs=n_jobs, return_as="generator")
-    except ValueError:  # the back end cannot stream its results
-        parallel = Parallel(n_jobs=n_jobs)
-    return iter(parallel(calls))
-
-
 def best_of_folds(
     estimator: Any,
     training: Training,
@@ -85,7 +77,7 @@ def best_of_folds(
     def results() -> Iterator[tuple[Fold, Candidate]]:
         calls = (delayed(_try_fold)(estimator, training, fold, loss) for fold in folds)
         with progress_bar(verbose, "Fitting folds", len(folds)) as advance:
-            for result in zip(folds, _in_order(calls, n_jobs), strict=True):
+            for result in zip(folds, streaming(Parallel, n_jobs=n_jobs)(calls), strict=True):
                 advance()
                 yield result
 

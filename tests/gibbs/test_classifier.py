@@ -24,7 +24,7 @@ from sklearn_pacbayes._gibbs.settings import read_settings
         GibbsClassifier(sampler="pool", n_separators=500, transformer=SimpleImputer()),
     ],
     expected_failed_checks=lambda model: (
-        {"check_class_weight_classifiers": "the separator is picked by its unweighted error"}
+        {"check_class_weight_classifiers": "one separator misses more new rows than a vote"}
         if model.predictor == "separator"
         else {}
     ),

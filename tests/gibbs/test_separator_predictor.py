@@ -81,6 +81,21 @@ def test_wrong_columns_are_refused_in_the_classifier_s_name(rows, method):
         getattr(make().fit(frame, rows[1]), method)(frame[list("dcba")])
 
 
+@pytest.mark.parametrize("sampler", ["smc", "pool"])
+def test_class_weights_pick_the_separator(sampler):
+    rng = np.random.default_rng(0)
+    y = (rng.random(2000) < 0.05).astype(int)
+    X = rng.standard_normal((2000, 2)) + y[:, None] * [1.6, 0]
+    options = {"class_weight": {0: 1, 1: 19}, "sampler": sampler}
+    model, voting = make(**options).fit(X, y), make("vote", **options).fit(X, y)
+    X, y = np.delete(X, model.prior_indices_, axis=0), np.delete(y, model.prior_indices_)
+    recall = model.score(X[y == 1], y[y == 1])
+    assert recall > voting.best_separator_.score(X[y == 1], y[y == 1]) + 0.05
+    assert model.certificate_.guarantee("recall", 1).observed == pytest.approx(recall)
+    assert model.certificate_.guarantee("error").observed == pytest.approx(1 - model.score(X, y))
+    assert model.certificate_.risk_bound > voting.certificate_.separator_risk_bound
+
+
 def test_a_constant_separator_warns():
     with pytest.warns(UserWarning, match="separator is constant"):
         make().fit(np.zeros((60, 2)), np.arange(60) % 6 > 0)

@@ -1,0 +1,48 @@
+"""The separator that `predict` uses when the classes are weighted."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .._boltzmann.certify import loss_blocks
+from .._boltzmann.grid import best_point
+from .._certificate.inequalities import DIVERGENCE
+from .._common.typing import Array
+from .loss_matrix import LossMatrix
+from .posterior import CertifyingRows, Posterior
+
+
+def pick_by_weighted_error(
+    posterior: Posterior, data: CertifyingRows, class_weights: Array
+) -> Posterior:
+    """Replace the separator of least plain error, which is the one that heeds the weights least.
+
+    The bound holds for all kept separators at once, so any rule may pick among them.
+    """
+    certificate, evidence = posterior.certificate, posterior.evidence
+    errors = np.zeros((len(data.classes), len(posterior.separators)))
+    for span, block in loss_blocks(
+        LossMatrix(posterior.separators, data.X, data.rows, data.labels)
+    ):
+        errors += (data.labels[span] == np.arange(len(errors))[:, None]) @ block
+    counts, n = np.bincount(data.labels, minlength=len(errors)), len(data.labels)
+    risks = np.minimum(class_weights @ errors / max(float(class_weights @ counts), 1e-300), 1)
+    values = DIVERGENCE[evidence.inequality].formula(
+        empirical_risk=risks,
+        complexity=posterior.voter_complexities,
+        n=n,
+        delta=certificate.delta / certificate.n_candidates,
+    )
+    best = best_point(values, risks)
+    rates = (errors[:, best] / np.maximum(counts, 1)).tolist()
+    evidence = replace(
+        evidence,
+        separator_index=best,
+        separator_empirical_risk=float(errors[:, best].sum() / n),
+        separator_complexity=float(posterior.voter_complexities[best]),
+        classes=tuple(
+            replace(group, separator_empirical_risk=rate)
+            for group, rate in zip(evidence.classes, rates, strict=True)
+        ),
+    )
+    return replace(posterior, certificate=replace(certificate, evidence=evidence))
