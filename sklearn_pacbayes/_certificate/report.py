@@ -9,6 +9,7 @@ from .evidence import Wording
 from .records import Guarantee
 from .rendering import Section
 from .substance import Substance
+from .thresholds import TARGETS
 from .wording import confidence, name_label, percent_ceiling, percent_floor
 
 _MOST_CLASSES_PRINTED = 20
@@ -24,6 +25,8 @@ _GLOSSARY = {
     "balanced_accuracy": "Balanced accuracy: the mean of the recalls of the classes.",
     "recall": "Recall of a class: the share of its true members that the model finds.",
     "precision": "Precision of a class: how often the model is right when it names that class.",
+    "specificity": "Specificity: the recall of the negative class.",
+    "npv": "Negative predictive value: the precision of the negative class.",
     "f1": "F1 of a class: the harmonic mean of its recall and its precision.",
     "answered_error": "Error among the answered: how often the model is wrong on the cases that "
     "it does not pass to a person.",
@@ -94,6 +97,11 @@ def _headlines(certificate: Substance, wording: Wording) -> Section:
             "A pipeline or a search does not forward that method. Call it on the model inside, "
             "with the output of the steps in front: "
             "pipeline[-1].sample_predictions(pipeline[:-1].transform(X))."
+        )
+    if certificate.wrapper and any(g.metric == "answered_error" for g in certificate.guarantees):
+        lines.append(
+            "A pipeline or a search does not forward answers, which says where it answers. Call it "
+            "on the model inside, such as search.best_estimator_.answers(X)."
         )
     return Section((*wording.opening, *lines))
 
@@ -225,6 +233,8 @@ def audit_page(certificate: Substance, stored: Mapping[str, Any]) -> list[Sectio
     predictors = _callable_predictors(certificate, wording)
     shown = [guarantee for guarantee in certificate.guarantees if guarantee.predictor in predictors]
     metrics = {guarantee.metric for guarantee in shown}
+    if certificate.evidence.resolve("npv", None)[1] is not None:  # it has a positive class
+        metrics |= {*TARGETS, "error"}
     reading = (
         f"“{next(iter(wording.predictors))}” is the model's answer for a case. The certifying "
         f"{certificate.unit}s are the labelled cases that the proof rests on. "

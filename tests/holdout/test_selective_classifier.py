@@ -85,6 +85,7 @@ def test_in_a_search(make_rows):
     search = GridSearchCV(triage(), {"estimator__C": [1, 10]}, cv=2).fit(*make_rows(2, 2000))
     certificate = get_certificate(search)
     assert certificate.delta == 0.1
+    assert "best_estimator_.answers(X)" in str(certificate)
     assert certificate.risk_bound == search.best_estimator_.certificate_.risk_bound
 
 

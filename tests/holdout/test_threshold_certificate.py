@@ -95,13 +95,14 @@ def test_the_statement():
     assert positions[0] == 0
     assert positions == sorted(positions)
     assert f"reaches {certificate.evidence.threshold!r}," in text
+    assert "Specificity: the recall of the negative class" in certificate.to_html()
     assert "30.0%" in certificate.details()
 
 
 def test_every_form(model):
     certificate = model.certificate_
     page = certificate.to_html()
-    assert "met" in page
+    assert "Target met" in page or "Targets met" in page
     assert "<b>" not in page
     assert "delta=0.05" in repr(certificate)
     assert "in a fixed sequence" in certificate.details() or "Wiens" in certificate.details()

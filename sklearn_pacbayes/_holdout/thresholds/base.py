@@ -154,8 +154,8 @@ class ThresholdMetaEstimator(CertifiedMetaEstimator):
         self._response = self._choose_response(self.estimator_)
         is_probability, others = self._response == "predict_proba", None
         # Only probabilities bring their scale along, so only they let every row certify.
-        is_helped = has_starts(targets) or (has_groups and not is_probability)
-        if is_helped and not (is_frozen and is_probability):
+        wants_scale = has_starts(targets) or (has_groups and not is_probability)
+        if wants_scale and not (is_frozen and is_probability):
             if is_frozen:
                 rows, inputs = self._set_aside(training, rng)
             others = self._scored_others(training, rows, rng)
