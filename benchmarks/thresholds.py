@@ -113,8 +113,6 @@ def measure(model_name, table):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
-    # The library warns of the copies in some tables, and so would on every cut.
-    warnings.filterwarnings("ignore", message=".*repeat", category=UserWarning)
     for name in parser.parse_args().models:
         results = pd.DataFrame(row for table in TABLES for row in measure(name, table))
         keys = ["on the test rows", "method"]
