@@ -3,8 +3,8 @@
 import tomllib
 from pathlib import Path
 
-# scikit-learn 1.6 cannot select the columns of later polars frames.
-COMPANIONS = ["polars<1.18"]
+# scikit-learn 1.6 cannot select the columns of later polars frames, and later Arrow needs NumPy 2.
+COMPANIONS = ["polars<1.18", "pyarrow<21"]
 
 if __name__ == "__main__":
     text = (Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8")

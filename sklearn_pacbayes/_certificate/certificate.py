@@ -265,6 +265,7 @@ class Certificate(Substance):
     def __repr__(self) -> str:
         names = [f"{target}_risk_bound" for target in self.evidence.guarantee_keys()]
         shown = {name: getattr(self, name, None) for name in ("risk_bound", *names, "delta")}
+        shown = self.evidence.promised() | shown
         return f"Certificate({', '.join(f'{k}={v!r}' for k, v in shown.items() if v is not None)})"
 
     def __str__(self) -> str:

@@ -86,6 +86,10 @@ class Evidence(ABC):
         """Bound the Gibbs risk less that of the best voter."""
         return None
 
+    def promised(self) -> dict[str, Any]:
+        """Return the targets that the model was made to meet, by name."""
+        return {}
+
     def resolve(self, metric: str, label: Label | None) -> tuple[str, Label | None]:
         """Return the metric and label of the record that a user's words stand for."""
         return metric, label

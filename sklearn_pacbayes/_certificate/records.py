@@ -65,9 +65,10 @@ class Bound:
     ----------
     value : float
         The bound on the risk; 1 if it says nothing.
-    target : {"vote", "gibbs", "separator", "predict"}
-        What it bounds: the vote, ``sample_predictions``, ``best_separator_``, or the ``predict``
-        of a model that was certified on held-out rows.
+    target : str
+        What it bounds: "vote", "gibbs" (``sample_predictions``), "separator", or the "predict" of
+        a model that was certified on held-out rows. For a threshold it is the name of a metric,
+        and the bound is on the share of its cases that are missed.
     proven : bool
         False if the value is only an estimate of a bound. Even a proven one is no *guarantee*
         unless it was named for that before the data were seen.

@@ -12,6 +12,7 @@ body { font: 16px/1.5 system-ui, sans-serif; color: #1b1f24; background: #fff;
 h2 { margin-top: 2rem; border-bottom: 1px solid #c8ced6; font-size: 1.25rem }
 table { border-collapse: collapse; width: 100%; font-size: 0.9rem }
 th, td { padding: 0.25rem 0.6rem; border-bottom: 1px solid #e1e5ea; vertical-align: top }
+td:first-child { min-width: 9rem }
 td:last-child { overflow-wrap: anywhere }
 th, pre { background: #f2f4f7 }
 pre { padding: 0.6rem; white-space: pre-wrap; overflow-wrap: anywhere; font-size: 0.85rem }

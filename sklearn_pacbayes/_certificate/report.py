@@ -148,8 +148,10 @@ def _meaning(certificate: Substance, wording: Wording) -> Section:
     return Section((text, *wording.remarks))
 
 
-def _assumptions(certificate: Substance) -> Section:
-    return Section(("All of this assumes that:",), bullets=certificate.assumptions)
+def _assumptions(certificate: Substance, wording: Wording) -> Section:
+    unspoken = tuple(wording.predictors.keys() - _callable_predictors(certificate, wording))
+    bullets = tuple(text for text in certificate.assumptions if not text.startswith(unspoken))
+    return Section(("All of this assumes that:",), bullets=bullets)
 
 
 def statement(certificate: Substance) -> list[Section]:
@@ -158,7 +160,7 @@ def statement(certificate: Substance) -> list[Section]:
         _headlines(certificate, wording),
         *_by_class(certificate, wording, _MOST_CLASSES_PRINTED),
         _meaning(certificate, wording),
-        _assumptions(certificate),
+        _assumptions(certificate, wording),
     ]
 
 
@@ -258,7 +260,7 @@ def audit_page(certificate: Substance, stored: Mapping[str, Any]) -> list[Sectio
         _meaning(certificate, wording),
         Section((reading,), bullets=tuple(v for k, v in _GLOSSARY.items() if k in metrics)),
         Section((evidence,), table=_every_guarantee(shown), heading="The evidence"),
-        _assumptions(certificate)._replace(heading="The assumptions"),
+        _assumptions(certificate, wording)._replace(heading="The assumptions"),
         _origin(certificate),
         Section((recompute,), code=_RECOMPUTE, heading="How to recompute it"),
         *(part._replace(folded="For specialists") for part in _inequalities(certificate)),

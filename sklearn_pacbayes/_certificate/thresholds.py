@@ -100,6 +100,9 @@ class ThresholdEvidence(Evidence):
     def _abstains(self) -> bool:
         return self.positive_label is None
 
+    def promised(self) -> dict[str, Any]:
+        return dict(self.targets)
+
     def resolve(self, metric: str, label: Label | None) -> tuple[str, Label | None]:
         if self._abstains or metric not in TARGETS:
             return metric, label

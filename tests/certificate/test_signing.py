@@ -110,8 +110,7 @@ def test_the_statement_says_what_the_candidates_are_and_what_can_be_called(rows)
     )
     certificate = get_certificate(search.fit(*rows))
     assert "among 2 prior widths × 3 settings of a search" in flat(certificate)
-    claims = str(certificate).split("All of this assumes")[0]
-    assert "best_separator_" not in claims and "sample_predictions" not in claims
+    assert not re.search("best_separator_|sample_predictions", str(certificate))
     assert "best_separator_" in str(search.best_estimator_[-1].certificate_)
 
 
