@@ -15,7 +15,6 @@ default_role = "py:obj"
 myst_heading_anchors = 3
 smartquotes = False  # a quoted option must be fit to paste
 
-add_module_names = False
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"  # the docstrings give the types in words
 numpydoc_show_class_members = False
