@@ -51,7 +51,8 @@ def test_the_comparison_notices_another_word_or_number(printed, expected):
     assert agrees("at most 8.4% of 1,000 rows\n...\nbound 0.20\n", printed) == expected
 
 
-@pytest.mark.filterwarnings("error::UserWarning")
+# A page must not draw one of our warnings, which are blamed on the caller.
+@pytest.mark.filterwarnings("error::UserWarning:__main__")
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_code_prints_what_the_page_shows(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
