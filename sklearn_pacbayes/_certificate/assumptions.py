@@ -8,6 +8,4 @@ NO_PICKING = (
     "This fit was not picked among several (seeds, settings) by its results, unless delta is "
     "shared among them, as get_certificate does for a search."
 )
-KNOWN_LABELS = (
-    "The set of labels was known beforehand: new rows bring no class that training lacked."
-)
+KNOWN_LABELS = "The set of labels was known beforehand: new rows bring no class that was not seen."

@@ -118,7 +118,7 @@ def recall_guarantees(
         for label, (error, count) in seen.items()
         if label in bounds
     ]
-    if recalls:
+    if len(recalls) > 1:
         observed = [recall.observed for recall in recalls if recall.observed is not None]
         yield Guarantee(
             metric="balanced_accuracy",

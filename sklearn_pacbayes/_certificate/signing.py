@@ -27,7 +27,7 @@ def superseding() -> Iterator[None]:
 def signed(certificate: Certificate, estimator: Any, rows: RowRecord) -> Certificate:
     """Record the provenance and the repeated rows, and warn if chance cannot explain those."""
     assumptions = certificate.assumptions
-    if rows.doubt is not None and certificate.unit != "group":
+    if rows.doubt is not None:
         if not _is_superseded.get():
             warn(rows.doubt)
         assumptions = (assumptions[0], rows.doubt, *assumptions[1:])

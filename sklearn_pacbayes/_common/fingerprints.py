@@ -23,11 +23,16 @@ class RowRecord(NamedTuple):
     sketch: dict[str, Any]  # for `seen_before`
 
 
-def record_rows(X: Any, y: Any) -> RowRecord:
+def record_rows(X: Any, y: Any, groups: Array | None = None) -> RowRecord:
     hashes, outputs = _hash_examples(X, y)
     digest, (distinct, counts) = _digest(hashes), np.unique(hashes, return_counts=True)
     n_repeated = len(hashes) - len(distinct)
-    doubt = _doubt(X, hashes, outputs, counts) if n_repeated else None
+    doubt = None
+    if n_repeated:
+        rows = np.arange(len(hashes))
+        if groups is not None:  # rows may repeat within a group, but not across groups
+            rows = np.unique(hashes + scramble(groups.astype(np.uint64)), return_index=True)[1]
+        doubt = _doubt(X, rows, hashes[rows], outputs)
     sketch = make_sketch(digest, distinct, counts, has_copies=doubt is not None)
     return RowRecord(digest, n_repeated, doubt, sketch)
 
@@ -59,8 +64,9 @@ def _digest(hashes: Array) -> str:
     return sha256(hashes.astype("<u8", copy=False).data).hexdigest()
 
 
-def _doubt(X: Any, hashes: Array, outputs: Array, counts: Array) -> str | None:
-    first = np.argsort(hashes)[counts.cumsum() - counts]
+def _doubt(X: Any, rows: Array, hashes: Array, outputs: Array) -> str | None:
+    counts = np.unique(hashes, return_counts=True)[1]
+    first = rows[np.argsort(hashes)[counts.cumsum() - counts]]
     classes = np.unique(outputs[first], return_inverse=True)[1]
     if (classes.max() + 1) * _FEWEST_ROWS_PER_CLASS > max(len(hashes), 200):
         classes = np.zeros_like(classes)
@@ -75,5 +81,5 @@ def _doubt(X: Any, hashes: Array, outputs: Array, counts: Array) -> str | None:
         f"Of the {counts.sum():,} rows{where}, {counts.sum() - len(counts):,} repeat an earlier "
         "one, more than chance explains; if they are copies (oversampling, repeated subjects), "
         "the guarantees do not hold. Give each row once and use class_weight, or use "
-        "CertifiedClassifier with groups= or with the resampler inside it."
+        "CertifiedClassifier with the copies in one of its groups= or the resampler inside it."
     )

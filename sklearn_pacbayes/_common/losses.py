@@ -84,8 +84,9 @@ def _tokens(sequence: Any, index: int) -> list[Any]:
     sequence = sequence.as_py() if hasattr(sequence, "as_py") else sequence
     if not _is_collection(sequence) or isinstance(sequence, Mapping | Set):
         raise ValueError(
-            f"Output {index} is a {type(sequence).__name__}, neither one label nor a sequence of "
-            "tags. Pass loss=, a function that gives each row a loss from 0 to 1."
+            f"Output {index} is of type {type(sequence).__name__}, and not a sequence of "
+            "tags, like the others. For one label a row, make y a flat list; or else pass loss=, a "
+            "function that gives each row a loss from 0 to 1."
         )
     return list(sequence)
 

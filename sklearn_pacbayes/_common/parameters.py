@@ -110,7 +110,8 @@ RULES: dict[str, Rule] = {
     "standardize": Rule(lambda x: isinstance(x, bool | np.bool_), "True or False").or_auto(),
     "transformer": Rule(
         lambda x: x is None or _is_instance_with(x, "fit", "transform"),
-        "None or a scikit-learn transformer: an instance with fit and transform",
+        "None or a scikit-learn transformer: an instance with fit and transform. A resampler "
+        "is not one: use class_weight, or put it in a pipeline inside CertifiedClassifier",
     ),
     "verbose": Rule(
         lambda x: isinstance(x, Integral | np.bool_) and int(x) >= 0,

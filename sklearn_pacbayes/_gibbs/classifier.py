@@ -155,7 +155,6 @@ class GibbsClassifier(SeparatorModel):
     # What a model of format 1 did not store.
     _predictor = "vote"
     _n_islands: int | None = None
-    _row_sketch: dict[str, Any] | None = None
 
     def __init__(
         self,
@@ -216,7 +215,7 @@ class GibbsClassifier(SeparatorModel):
             draft._fit(X, y)
             record = record_rows(X, y)
             draft.certificate_ = signed(draft.certificate_, self, record)
-            draft._row_sketch = record.sketch
+            draft._row_sketch = draft.best_separator_._row_sketch = record.sketch
         return self
 
     def _fit(self, X: Any, y: Any) -> None:

@@ -12,9 +12,9 @@ from sklearn.utils.validation import validate_data
 
 from .._common.rows import count_rows, indexable, library_of
 from .._common.seeding import seeded_clone
+from .._common.time_columns import read_columns
+from .._common.times import as_numbers, in_fitted_units, record_units
 from .._common.typing import Array, Matrix
-from .time_columns import read_columns
-from .times import as_numbers, in_fitted_units, record_units
 
 _NUMERIC: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
 

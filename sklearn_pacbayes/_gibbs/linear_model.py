@@ -34,6 +34,7 @@ class SeparatorModel(VersionedPickleMixin, ClassifierMixin, BaseEstimator):
     # The fields of a `SparseScaling` and of `IdleColumns`, which only sparse fits have.
     _sparse_scaling: dict[str, Any] | None = None
     _idle_columns: dict[str, Any] | None = None
+    _row_sketch: dict[str, Any] | None = None  # which a model of format 1 did not store
 
     def _store(self, separators: Separators) -> None:
         scaling, idle = separators.scaling, separators.idle
@@ -118,6 +119,7 @@ class CertifiedSeparator(SeparatorModel):
     def _certificate_terms(self) -> Terms:
         return Terms(
             author=CertifiedSeparator,
+            row_sketch=self._row_sketch,
             refusal="A best_separator_ is covered by the certificate of the classifier that it "
             "came from. Read separator_risk_bound there, or fit with predictor='separator'.",
         )

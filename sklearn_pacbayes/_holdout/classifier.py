@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sklearn.base import is_classifier
 
 from .._certificate import Certificate
 from .._common.losses import check_loss_is_known, kind_of_output, own_loss, resolve_loss
@@ -114,7 +115,8 @@ class CertifiedClassifier(CertifiedMetaEstimator):
         check_parameters(**{name: getattr(self, name) for name in names})
 
     def _fit(self, training: Training) -> Certificate:
-        check_loss_is_known(self.loss, training.truth.y)
+        if is_classifier(self):  # to a tagger, a table is sequences of one length
+            check_loss_is_known(self.loss, training.truth.y)
         seed = seed_sequence(self.random_state)
         if self._is_frozen:
             n_candidates, rows, X = 1, np.arange(training.n_rows), training.X

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
+
 from .._certificate import Certificate
 from .._certificate.signing import signed
 from .._common.alerts import warn
@@ -11,7 +13,8 @@ from .._common.rows import count_rows
 from .._common.terms import terms_of
 from .._common.unwrapping import unwrap
 from .assumptions import UNSEEN_ROWS, list_assumptions
-from .judging import held_out_inputs, judge, read_truth
+from .judging import Truth, held_out_inputs, judge, read_truth
+from .row_by_row import check_row_by_row
 
 
 def holdout_bound(
@@ -64,30 +67,47 @@ def holdout_bound(
     """
     check_parameters(delta=delta, loss=loss)
     truth = read_truth(y, groups, count_rows(X), getattr(estimator, "classes_", None))
-    evidence = judge(estimator, estimator.predict(X), truth, loss)
-    assumptions = list_assumptions(evidence.unit, UNSEEN_ROWS, has_classes=False)
-    assumptions += doubt_of_freshness(estimator, X, y)
+    predictions = estimator.predict(X)
+    evidence = judge(estimator, predictions, truth, loss)
+    assumptions = (
+        *list_assumptions(evidence.unit, UNSEEN_ROWS, has_classes=len(evidence.rates) > 1),
+        *doubts_of_freshness(estimator, X, truth),
+    )
+    try:
+        check_row_by_row(estimator.predict, "predict", X, predictions)
+    except ValueError as error:
+        warn(str(error))
+        assumptions += ("Rows are predicted one by one as in this batch, which a check doubts.",)
     certificate = Certificate(**held_out_inputs(evidence), delta=delta, assumptions=assumptions)
-    return signed(certificate, estimator, record_rows(X, y))
+    return signed(certificate, estimator, record_rows(X, y, truth.groups))
 
 
-def doubt_of_freshness(estimator: Any, X: Any, y: Any) -> tuple[str, ...]:
-    """Refuse a model's own training rows; if only some may be, warn and return the assumption."""
+def doubts_of_freshness(estimator: Any, X: Any, truth: Truth) -> tuple[str, ...]:
+    """Refuse a model's own training rows; warn of lesser doubts, and return them."""
     nest = unwrap(estimator)
+    if isinstance(nest.model, FixedThresholdClassifier | TunedThresholdClassifierCV):
+        inner = getattr(nest.model, "estimator_", nest.model.estimator)
+        return doubts_of_freshness(inner, nest.model_input(X), truth)
     terms = terms_of(nest.model)
     if terms is None or terms.row_sketch is None:
         return ()
-    overlap = seen_before(terms.row_sketch, nest.model_input(X), y)
+    overlap = seen_before(terms.row_sketch, nest.model_input(X), truth.y)
     if overlap == "all":
         raise ValueError(
             "These are the rows that the model was fitted on, and not fresh ones, so a bound from "
             "them would be false. Read get_certificate(model), or pass rows that it has never seen."
         )
-    if overlap == "none":
-        return ()
-    doubt = (
-        "More of these rows are copies of the model's training rows than chance explains. The "
-        "guarantees hold only if they are fresh draws all the same; otherwise use other rows."
-    )
-    warn(doubt)
-    return (doubt,)
+    doubts = []
+    if overlap == "some":
+        doubts.append(
+            "More of these rows are copies of the model's training rows than chance explains. The "
+            "guarantees hold only if they are fresh draws all the same; otherwise use other rows."
+        )
+    if terms.has_groups and truth.groups is None:
+        doubts.append(
+            "The model was fitted on rows in groups, but these rows come without. The guarantees "
+            "hold only if no two of them share a group; otherwise pass groups=."
+        )
+    for doubt in doubts:
+        warn(doubt)
+    return tuple(doubts)

@@ -23,11 +23,14 @@ from .._common.losses import own_loss
 from .._common.rows import count_rows, take_rows
 from .._common.storage import VersionedPickleMixin
 from .._common.terms import Terms
+from .._common.time_columns import read_columns
+from .._common.times import in_fitted_units, record_units
 from .._common.typing import Array, Matrix
-from .fresh_rows import doubt_of_freshness
+from .fresh_rows import doubts_of_freshness
 from .judging import Truth, read_truth
 from .routing import routed_params
 from .training import Training, other_rows, takes_kernel
+from .witness import N_WITNESS_ROWS, check_witness, witness_scores
 
 
 def estimator_has(method: str) -> Callable[[Any], bool]:
@@ -91,16 +94,20 @@ class CertifiedMetaEstimator(
         with draft_of(self) as draft:
             training = draft._read(X, y, groups, params)
             X, y, truth = training.X, training.truth.y, training.truth
-            doubt = doubt_of_freshness(draft.estimator, X, y) if draft._is_frozen else ()
+            doubt = doubts_of_freshness(draft.estimator, X, truth) if draft._is_frozen else ()
             draft._labels = truth.classes
             draft._n_kernel_columns = training.n_rows if training.is_kernel else None
+            columns = read_columns(X)
+            draft._time_units = record_units(columns) if columns.times else None
             certificate = draft._fit(training)
             certificate = replace(certificate, assumptions=certificate.assumptions + doubt)
-            record = record_rows(X, y)
+            record = record_rows(X, y, truth.groups)
             draft.certificate_ = signed(certificate, self, record)
             draft._row_sketch = record.sketch
             rows = draft.certifying_indices_
             draft._certifying_groups = None if truth.groups is None else truth.groups[rows]
+            few = take_rows(X, rows[:N_WITNESS_ROWS])
+            draft._witness = witness_scores(draft.estimator_, draft._inputs(few))
         return self
 
     def _read(self, X: Any, y: Any, groups: Any, params: dict[str, Any]) -> Training:
@@ -131,8 +138,10 @@ class CertifiedMetaEstimator(
         return Training(X, truth, routed_params(self, groups, params), is_kernel)
 
     def _inputs(self, X: Any) -> Any:
-        """Return X as `estimator_` takes it: of a kernel, the columns of its own training rows."""
+        """Return X as `estimator_` takes it: times in the fit's unit, a kernel's own columns."""
         check_is_fitted(self)
+        if self._time_units is not None:
+            X = in_fitted_units(X, read_columns(X), self._time_units)
         n_columns = self._n_kernel_columns
         if n_columns is None:
             return X
@@ -205,6 +214,8 @@ class CertifiedMetaEstimator(
             codes = encode_groups(groups, count_rows(X))
             codes = None if codes is None else codes[rows]
         truth = read_truth(y, None, count_rows(X), self._labels).take(rows)
+        few = take_rows(X, rows[:N_WITNESS_ROWS])
+        check_witness(self.estimator_, self._inputs(few), self._witness)
         return self._recertify(take_rows(X, rows), truth._replace(groups=codes))
 
     def _certificate_terms(self) -> Terms:

@@ -14,6 +14,11 @@ from .._common.seeding import seeded_clone
 from .._common.typing import Array
 from .judging import Truth
 
+_ROUTING_ADVICE = (
+    " The groups reach a splitter deeper inside it only after "
+    "sklearn.set_config(enable_metadata_routing=True)."
+)
+
 
 def takes_kernel(estimator: Any) -> bool:
     return hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.pairwise
@@ -85,6 +90,8 @@ class Training(NamedTuple):
                 f"{type(estimator).__name__} failed to fit on the training part {where} "
                 f"({len(rows):,} of {self.n_rows:,} rows{given}). It must cope with any such part, "
                 "which may lack a rare class or category; a part that fails cannot be skipped."
+                + _ROUTING_ADVICE
+                * (self.truth.groups is not None and "groups" not in params)
             ),
         ):
             fitted.fit(self.inputs(rows, rows), take_rows(self.truth.y, rows), **params)

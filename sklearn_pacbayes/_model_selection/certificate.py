@@ -32,7 +32,8 @@ _TRUSTED = Doubt(
 )
 _CHECKED = Doubt(
     "The model was fitted through the steps now in front of it, and no later fit has failed "
-    "halfway. Functions and steps that claim to be stateless are so, and treat each row on its own."
+    "halfway. Functions and steps that claim to be stateless are so, and treat each row alone. "
+    "New rows have the columns and units of the old ones, time stamps included."
 )
 
 

@@ -3,16 +3,19 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from .._certificate import Certificate, HeldOutEvidence
 from .._certificate.provenance import describe_parameters
 from .._certificate.stored import differences
 from .._common.alerts import warn
 from .._common.fingerprints import record_rows
 from .._common.parameters import check_parameters, require
-from .._common.rows import count_rows
+from .._common.rows import count_rows, take_rows
 from .._common.terms import terms_of
 from .._common.unwrapping import unwrap
 from .._holdout.judging import held_out_inputs, judge, read_truth
+from .._holdout.row_by_row import N_ROWS_PROBED, check_row_by_row
 from .certificate import get_certificate
 
 _REFIT = "Fit the whole model again, and use its new certificate."
@@ -100,6 +103,11 @@ def verify_certificate(
             f"The certificate allows for {stated.n_candidates} candidates, but this model was "
             f"picked among {current.n_candidates}. Use get_certificate(fitted)."
         )
+    if groups is not None and stated.unit != "group":
+        raise ValueError(
+            f"The certificate takes its {stated.unit}s to be independent, but these come in "
+            "groups. Fit a CertifiedClassifier with groups=."
+        )
     try:
         inputs = nest.model_input(X)
     except Exception as error:
@@ -112,7 +120,10 @@ def verify_certificate(
         recounted = terms.recount(inputs, y, groups)
     except (IndexError, ValueError) as error:
         raise ValueError(f"The recount failed on this model and these rows: {error}") from error
-    return _matching(stated, recounted)
+    verified = _matching(stated, recounted)
+    few = take_rows(X, np.arange(min(count_rows(X), N_ROWS_PROBED)))
+    check_row_by_row(fitted.predict, "predict", few, fitted.predict(few))
+    return verified
 
 
 def _verify_on_fresh_rows(

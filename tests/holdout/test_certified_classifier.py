@@ -412,3 +412,26 @@ def test_copies_draw_a_warning_unless_they_are_grouped(rows, recwarn):
     assert "2,320 repeat" in " ".join(str(grouped).split())
     with pytest.warns(UserWarning, match="groups="):
         certified().fit(X, y)
+    with pytest.warns(UserWarning, match="groups="):
+        certified().fit(X, y, groups=np.arange(2400))
+
+
+@pytest.mark.parametrize("container", [np.asarray, pd.DataFrame])
+def test_times_reach_the_estimator_in_the_unit_of_the_fit(container):
+    days = np.random.default_rng(0).permutation(300)
+    X, y = (np.datetime64("2020-01-01", "ns") + days.astype("m8[D]"))[:, None], days > 150
+    model = certified(make_pipeline(StandardScaler(), LogisticRegression())).fit(container(X), y)
+    assert model.score(container(X.astype("M8[us]")), y) == model.score(container(X), y) > 0.95
+
+
+def test_a_splitter_that_the_groups_cannot_reach_is_explained(rows):
+    search = GridSearchCV(LogisticRegression(), {"C": [1]}, cv=GroupKFold(2))
+    with pytest.raises(ValueError, match="enable_metadata_routing=True"):
+        certified(make_pipeline(StandardScaler(), search)).fit(*rows, groups=np.arange(300) // 5)
+
+
+def test_a_tagger_takes_sequences_of_one_length_as_a_table():
+    words = np.random.default_rng(0).integers(9, size=(60, 5))
+    X = [[{"word": str(word)} for word in sentence] for sentence in words]
+    tagger = certified(StructuredGibbsClassifier(prior_size=0, n_epochs=5, n_draws=1))
+    assert tagger.fit(X, words % 2).certificate_ == tagger.fit(X, (words % 2).tolist()).certificate_

@@ -9,9 +9,9 @@ from sklearn import metrics
 from sklearn.decomposition import PCA
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler, scale
 
 from sklearn_pacbayes import (
     Certificate,
@@ -166,3 +166,25 @@ def test_training_rows_are_not_taken_for_fresh_ones(make_rows, model, recwarn):
     with pytest.warns(UserWarning, match="copies of the model's training rows"):
         mixed = holdout_bound(model, np.r_[X_new, X[:100]], np.r_[y_new, y[:100]])
     assert "copies" in mixed.assumptions[-1]
+
+
+def test_parts_and_wrappers_of_a_model_know_its_rows_too(fitted, rows):
+    shifted = FixedThresholdClassifier(FrozenEstimator(fitted), threshold=0.3).fit(*rows)
+    for model in fitted.best_separator_, shifted:
+        with pytest.raises(ValueError, match="rows that the model was fitted on"):
+            holdout_bound(model, *rows)
+
+
+def test_doubts_are_warned_of_and_named(make_rows, rows):
+    grouped = CertifiedClassifier(LogisticRegression()).fit(*rows, groups=np.arange(300) // 3)
+    with pytest.warns(UserWarning, match="pass groups="):
+        assert "groups=" in holdout_bound(grouped, *make_rows(2, seed=1)).assumptions[-1]
+    centred = make_pipeline(FunctionTransformer(scale), LogisticRegression()).fit(*rows)
+    with pytest.warns(UserWarning, match="does not treat each row alone"):
+        assert "doubts" in holdout_bound(centred, *make_rows(2, seed=1)).assumptions[-1]
+
+
+def test_the_balanced_accuracy_rests_on_a_known_set_of_labels(answers):
+    assert "set of labels" in holdout_bound(Echo(), *answers).assumptions[-1]
+    with pytest.raises(ValueError, match="'balanced_accuracy' is not certified"):
+        holdout_bound(Echo(), [1] * 9, [1] * 9).guarantee("balanced_accuracy")

@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures, StandardScaler, scale
 
 from sklearn_pacbayes import (
     Certificate,
@@ -87,7 +87,7 @@ def test_a_change_inside_the_model_is_caught(rows):
     single = copy.copy(swapped)
     swapped.certificate_, single.best_separator_ = other.certificate_, other.best_separator_
     for model in inside, refitted, swapped, single:
-        with pytest.raises(ValueError, match="recount differs"):
+        with pytest.raises(ValueError, match=r"recount (differs|failed)"):
             verify_certificate(model, *rows)
 
 
@@ -137,3 +137,18 @@ def test_a_tagger_knows_its_examples():
         verify_certificate(tagger, X[::-1], y[::-1])
     with pytest.raises(ValueError, match="fitted on"):
         holdout_bound(tagger, X, y)
+
+
+def test_a_refit_on_all_rows_is_caught_even_if_it_makes_the_same_errors(rows):
+    X, y = rows[0] + 9 * rows[1][:, None], rows[1]
+    model = CertifiedClassifier(LogisticRegression(), random_state=0).fit(X, y)
+    assert model.score(X, y) == model.estimator_.fit(X, y).score(X, y) == 1
+    with pytest.raises(ValueError, match="refit on all rows has no guarantee"):
+        verify_certificate(model, X, y)
+
+
+def test_groups_or_a_step_that_looks_at_the_batch_void_the_certificate(fitted, rows):
+    with pytest.raises(ValueError, match="these come in groups"):
+        verify_certificate(fitted, *rows, groups=np.arange(300) // 5)
+    with pytest.raises(ValueError, match="does not treat each row alone"):
+        verify_certificate(small(transformer=FunctionTransformer(scale)).fit(*rows), *rows)

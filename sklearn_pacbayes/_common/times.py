@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from .._common.alerts import warn
-from .._common.rows import as_array, is_missing, library_of
-from .._common.typing import Array
+from .alerts import warn
+from .rows import as_array, is_missing, library_of
 from .time_columns import Columns, Times, replace_columns, split_columns
+from .typing import Array
 
 _MOST_TICKS = 9.2e18  # just inside int64
 _FRAME_UNITS = {

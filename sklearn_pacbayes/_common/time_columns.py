@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._common.cell_keys import as_numpy_time
-from .._common.rows import as_array, as_objects, columns_of, is_missing, library_of
-from .._common.typing import Array
+from .cell_keys import as_numpy_time
+from .rows import as_array, as_objects, columns_of, is_missing, library_of
+from .typing import Array
 
 _TIMES = (date, timedelta, np.datetime64, np.timedelta64)
 _NUMBER_NAMES = ("int", "uint", "float", "double", "halffloat", "decimal")
