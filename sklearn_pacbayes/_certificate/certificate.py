@@ -119,7 +119,7 @@ class Certificate(Substance):
         ValueError
             If it is not certified. The message says what is.
         """
-        return find_guarantee(self.guarantees, *self.evidence.resolve(metric, label))
+        return find_guarantee(self.guarantees, (metric, label), self.evidence.resolve)
 
     def _risk_of(self, target: str) -> float | None:
         keys = self.evidence.guarantee_keys().get(target, ())
@@ -203,7 +203,8 @@ class Certificate(Substance):
         if self.evidence.is_tied_to_delta and delta != self.delta:
             raise ValueError(
                 "delta chose this model's threshold, so the guarantee cannot be recomputed at "
-                f"another level. Fit again with delta={delta!r}, which gives another threshold."
+                f"another level. Fit again with delta={delta / self.n_candidates:.4g}, which gives "
+                "another threshold."
             )
         return replace(self, delta=delta)
 

@@ -1,19 +1,23 @@
 """Finding one guarantee, or saying which there are."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from .._common.labels import plain_label
 from .records import Guarantee, Label
 
+Question = tuple[str, Label | None]  # a metric, and perhaps a class
 _MOST_LABELS_NAMED = 10
 
 
-def find_guarantee(guarantees: Sequence[Guarantee], metric: str, label: Label | None) -> Guarantee:
-    label = None if label is None else plain_label(label)
+def find_guarantee(
+    guarantees: Sequence[Guarantee], question: Question, resolve: Callable[..., Question]
+) -> Guarantee:
+    metric, label = question[0], None if question[1] is None else plain_label(question[1])
+    wanted = resolve(metric, label)
     labels_by_metric: dict[str, list[Label | None]] = {}
     for guarantee in guarantees:
         if guarantee.predictor == "predict":
-            if (guarantee.metric, guarantee.label) == (metric, label):
+            if (guarantee.metric, guarantee.label) == wanted:
                 return guarantee
             labels_by_metric.setdefault(guarantee.metric, []).append(guarantee.label)
     if not labels_by_metric:

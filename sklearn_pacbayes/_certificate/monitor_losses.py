@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._common.alerts import warn
 from .._common.groups import encode_groups
 from .._common.labels import as_labels, check_comparable, plain_label, positions_in
 from .._common.losses import as_predictions, checked_losses, token_losses
@@ -70,12 +71,23 @@ class Watch(NamedTuple):
         named, named_codes = _distinct(as_predictions(y_pred, n_rows))
         check_comparable(true, named)
         check_comparable(_as_recorded(true), self.known_labels)
+        if self.guarantee.label is not None:  # by the error, an unknown label is simply wrong
+            self._check_known(true if self.guarantee.metric == "recall" else named)
         wrong = positions_in(true, named)[named_codes] != true_codes
         if self.guarantee.metric == "recall":
             return wrong, (_as_recorded(true) == self.guarantee.label)[true_codes]
         if self.guarantee.metric == "precision":
             return wrong, (_as_recorded(named) == self.guarantee.label)[named_codes]
         return wrong, everyone
+
+    def _check_known(self, labels: Array) -> None:
+        known = self.known_labels.tolist()
+        if unknown := [label for label in _as_recorded(labels).tolist() if label not in known]:
+            warn(
+                f"The certificate does not know the label {unknown[0]!r}, so its rows do not count "
+                f"towards the {self.guarantee.metric} of {self.guarantee.label!r}. If it is "
+                "another spelling of that class, encode the labels as for the fit."
+            )
 
 
 def _count_pairs(y_true: Any, y_pred: Any) -> int:

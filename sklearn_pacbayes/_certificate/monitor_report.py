@@ -69,6 +69,8 @@ def describe(standing: Standing) -> str:
             f"Observed since the start: {standing.observed:.1%}, on "
             f"{standing.units(standing.n_counted)}. {figures}"
         )
+    elif standing.n_seen:
+        figures = f"None of them has counted towards that metric yet. {figures}"
     meaning = (
         f"While the guarantee is true, the chance of ever raising the alarm is at most "
         f"{100 * standing.alpha:.3g}%, however often you look. The guarantee itself may be false "

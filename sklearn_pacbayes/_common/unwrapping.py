@@ -37,3 +37,9 @@ def unwrap(estimator: Any) -> Nest:
         return Nest(estimator)
     model, wrappers = unwrap(inner)
     return Nest(model, (estimator, *wrappers))
+
+
+def holds_frozen_step(estimator: Any) -> bool:
+    """Whether part of an estimator ignores `fit`, and so may have seen the certifying rows."""
+    parts = estimator.get_params().values() if hasattr(estimator, "get_params") else ()
+    return any(isinstance(part, FrozenEstimator) for part in (estimator, *parts))

@@ -4,7 +4,7 @@ from typing import Any
 
 from .._certificate.assumptions import INDEPENDENT_ROWS, KNOWN_LABELS, NO_PICKING
 from .._common.typing import Array
-from .inputs import holds_frozen_step
+from .._common.unwrapping import holds_frozen_step
 
 _MOST_COLUMNS_NAMED = 8
 

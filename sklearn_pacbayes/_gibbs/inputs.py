@@ -6,7 +6,6 @@ from copy import copy
 from typing import Any
 
 import numpy as np
-from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
@@ -124,12 +123,6 @@ def _checked_output(transformer: Any, output: Any, n_rows: int) -> Matrix:
             "row. A text vectoriser takes a list or a single column of strings, not a data frame."
         )
     return matrix
-
-
-def holds_frozen_step(transformer: Any) -> bool:
-    """Whether part of a transformer ignores `fit`, and so may have seen the certifying rows."""
-    parts = transformer.get_params().values() if hasattr(transformer, "get_params") else ()
-    return any(isinstance(part, FrozenEstimator) for part in (transformer, *parts))
 
 
 def fit_transformer(

@@ -15,7 +15,7 @@ UNSEEN_ROWS = (
     "was tried on them."
 )
 NOTHING_LEARNT_BEFORE = (
-    "Nothing was fitted on these rows, or chosen by looking at them, outside the estimator; nor "
+    "Nothing was fitted on these rows, or chosen by looking at them, before this fit; nor "
     "was this fit picked among several. get_certificate checks pipelines and searches."
 )
 _ROW_BY_ROW = "The model answers each row on its own, whatever else is in the batch."

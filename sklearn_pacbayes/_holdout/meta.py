@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._certificate import Certificate
 from .._certificate.signing import signed
+from .._common.alerts import warn
 from .._common.drafts import draft_of
 from .._common.fingerprints import record_rows
 from .._common.groups import encode_groups
@@ -26,6 +27,7 @@ from .._common.terms import Terms
 from .._common.time_columns import read_columns
 from .._common.times import in_fitted_units, record_units
 from .._common.typing import Array, Matrix
+from .._common.unwrapping import holds_frozen_step
 from .fresh_rows import doubts_of_freshness
 from .judging import Truth, read_truth
 from .routing import routed_params
@@ -94,13 +96,13 @@ class CertifiedMetaEstimator(
         with draft_of(self) as draft:
             training = draft._read(X, y, groups, params)
             X, y, truth = training.X, training.truth.y, training.truth
-            doubt = doubts_of_freshness(draft.estimator, X, truth) if draft._is_frozen else ()
+            doubts = draft._doubts_of_earlier_fits(X, truth)
             draft._labels = truth.classes
             draft._n_kernel_columns = training.n_rows if training.is_kernel else None
             columns = read_columns(X)
             draft._time_units = record_units(columns) if columns.times else None
             certificate = draft._fit(training)
-            certificate = replace(certificate, assumptions=certificate.assumptions + doubt)
+            certificate = replace(certificate, assumptions=certificate.assumptions + doubts)
             record = record_rows(X, y, truth.groups)
             draft.certificate_ = signed(certificate, self, record)
             draft._row_sketch = record.sketch
@@ -109,6 +111,18 @@ class CertifiedMetaEstimator(
             few = take_rows(X, rows[:N_WITNESS_ROWS])
             draft._witness = witness_scores(draft.estimator_, draft._inputs(few))
         return self
+
+    def _doubts_of_earlier_fits(self, X: Any, truth: Truth) -> tuple[str, ...]:
+        if self._is_frozen:
+            return doubts_of_freshness(self.estimator, X, truth)
+        if not holds_frozen_step(self.estimator):
+            return ()
+        doubt = (
+            "The estimator holds a frozen part, which is not fitted again. The guarantees hold "
+            "only if it was fitted on other rows than these; otherwise pass it unfitted."
+        )
+        warn(doubt)
+        return (doubt,)
 
     def _read(self, X: Any, y: Any, groups: Any, params: dict[str, Any]) -> Training:
         n_rows = count_rows(X if hasattr(X, "__len__") else (X := indexable(X)[0]))

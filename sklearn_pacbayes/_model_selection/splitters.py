@@ -55,6 +55,8 @@ def check_splitters(searches: list[Any], holders: list[Any], has_groups: bool) -
                 f"the splitter {type(part).__name__} says that the rows come in groups, and this "
                 "certificate counts every row as an independent draw",
                 f"certify by group with {_WITH_GROUPS}",
+                "if the model takes groups= already, pass them to its own fit (a search does so "
+                "only after sklearn.set_config(enable_metadata_routing=True))",
                 _HELD_OUT_GROUPS,
             )
         elif is_splitter and type(part) not in _OF_INDEPENDENT_ROWS:

@@ -12,7 +12,9 @@ from ._inversion import upper_limit
 _SAFETY = 1e-13
 _TOLERANCE = 1e-11
 # For few errors in many rows, SciPy's tail is only as good as its rounding of 1 − risk.
-_COMPLEMENT_ROUNDING = 2e-19
+_COMPLEMENT_ROUNDING = 2e-16
+# Below this level its tail can underflow too soon, so the looser `chernoff` stands in.
+_LEAST_LEVEL = 1e-200
 
 
 def clopper_pearson(*, n_errors: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array:
@@ -44,7 +46,10 @@ def clopper_pearson(*, n_errors: ArrayLike, n: ArrayLike, delta: ArrayLike) -> A
     if (is_off := (errors < rows) & (is_low | is_high)).any():
         a, b, tail = shape[0][is_off], shape[1][is_off], level[is_off]
         bound[is_off] = upper_limit(lambda risk: betaincc(a, b, risk) < tail, np.zeros(len(tail)))
-    return (bound + _COMPLEMENT_ROUNDING)[()]
+    if (level < _LEAST_LEVEL).any():
+        safe = chernoff(empirical_risk=errors / rows, n=rows, delta=level)
+        bound = np.where(level < _LEAST_LEVEL, safe, bound)
+    return np.minimum(bound + _COMPLEMENT_ROUNDING, 1.0)[()]
 
 
 def chernoff(*, empirical_risk: ArrayLike, n: ArrayLike, delta: ArrayLike) -> Array:

@@ -38,7 +38,8 @@ def test_clopper_pearson_is_safe_and_tight_at_extremes(k, n):
     limits = bounds.clopper_pearson(n_errors=k, n=n, delta=DELTAS).tolist()
     for delta, limit in zip(DELTAS, limits, strict=True):
         assert limit == 1 or binomial_tail(k, n, limit) <= delta, delta
-        assert binomial_tail(k, n, limit * (1 - 1e-10) - 1e-18) > delta * (1 - 1e-15), delta
+        if delta > 1e-200:
+            assert binomial_tail(k, n, limit * (1 - 1e-10) - 3e-16) > delta * (1 - 1e-15), delta
 
 
 @pytest.mark.parametrize("n", [1, 12, 300])

@@ -96,7 +96,7 @@ def test_unfitted_estimators_gain_the_new_parameter():
 def test_parts_and_results():
     model, certificate = joblib.load(STORED / "gibbs.joblib"), load("certificate")
     assert model.certificate_ == certificate
-    assert load("bound") == certificate.bounds["kl"]
+    assert vars(load("bound")) == pytest.approx(vars(certificate.bounds["kl"]))
     assert load("boltzmann_evidence") == certificate.evidence
     assert load("gaussian_evidence") == load("chain").certificate_.evidence
     separator = load("best_separator")

@@ -119,7 +119,7 @@ def test_constant_and_duplicate_columns(rows):
     X, y = rows
     rounding_noise = np.where(y, 0.1 + 0.2, 0.3)
     frame = pd.DataFrame(np.c_[X, X[:, 0], rounding_noise], columns=[*"abcde", "flat"])
-    model = fit(frame, y)
+    model = fit(frame, y, n_separators=256)
     assert model.score(frame, y) > 0.88
     assert np.abs(model.coefs_).max() < 10
     assert model.certificate_.assumptions[-1].endswith("not standardised: flat.")

@@ -2,6 +2,7 @@
 
 import _thread
 import multiprocessing
+import signal
 import subprocess
 import sys
 import threading
@@ -177,7 +178,10 @@ def test_a_workers_error_reaches_the_caller(backend):
         run_tasks(fail, [(), ()], n_jobs=2)
 
 
-def test_ctrl_c_stops_the_islands_in_their_threads(rows, monkeypatch):
+def test_ctrl_c_stops_the_islands_in_their_threads(rows, monkeypatch, request):
+    # A process that was started in the background ignores the signal.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
     run_island, both_started, stopped = posterior.run_island, threading.Barrier(2), []
 
     def endless(landscape, centre, plan, size, seed, checkpoint):

@@ -435,3 +435,9 @@ def test_a_tagger_takes_sequences_of_one_length_as_a_table():
     X = [[{"word": str(word)} for word in sentence] for sentence in words]
     tagger = certified(StructuredGibbsClassifier(prior_size=0, n_epochs=5, n_draws=1))
     assert tagger.fit(X, words % 2).certificate_ == tagger.fit(X, (words % 2).tolist()).certificate_
+
+
+def test_a_frozen_part_is_doubted_at_the_fit(rows):
+    wrapped = CalibratedClassifierCV(FrozenEstimator(KNeighborsClassifier(1).fit(*rows)))
+    with pytest.warns(UserWarning, match="frozen part"):
+        assert "frozen part" in certified(wrapped).fit(*rows).certificate_.assumptions[-1]

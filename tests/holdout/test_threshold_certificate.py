@@ -140,5 +140,5 @@ def test_a_recount_goes_through_the_model_as_deployed(model):
     copy = pickle.loads(pickle.dumps(model))
     assert verify_certificate(copy, X, LABELS) == model.certificate_
     copy.estimator_.coef_ *= -1
-    with pytest.raises(ValueError, match="cannot have certified"):
+    with pytest.raises(ValueError, match="other scores"):
         verify_certificate(copy, X, LABELS)

@@ -48,7 +48,9 @@ def test_a_pipeline_scores_and_is_certified_frozen_or_not(model, routing):
     with config_context(enable_metadata_routing=routing):
         pipeline = make_pipeline(FunctionTransformer(as_features), quick()).fit(as_words(X), y)
         assert pipeline.score(as_words(X_new), y_new) == model.score(X_new, y_new)
-        assert cross_val_score(pipeline, as_words(X), y, cv=2, error_score="raise").min() > 0.6
+        # With routing on, scikit-learn 1.6.0 fails without `params`.
+        scores = cross_val_score(pipeline, as_words(X), y, cv=2, error_score="raise", params={})
+        assert scores.min() > 0.6
         expected = holdout_bound(model, X_new, y_new)
         assert holdout_bound(FrozenEstimator(model), X_new, y_new) == expected
         frozen_last = make_pipeline(pipeline[0], FrozenEstimator(model))

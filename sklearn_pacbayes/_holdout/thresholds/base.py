@@ -22,6 +22,7 @@ from .curve import observed_curve
 from .plan import has_starts, make_plan, rounding_of
 from .search import choose_threshold
 from .sweep import Scored, rate_at
+from .ties import unsteady_ties
 
 _SHARE_SET_ASIDE = 0.1
 _MOST_OTHER_ROWS = 5000
@@ -175,10 +176,13 @@ class ThresholdMetaEstimator(CertifiedMetaEstimator):
         )
         scored = Scored(self._as_scores(response), self._is_positive(inputs, truth), truth.groups)
         check_row_by_row(self._scores, self._response, inputs, scored.scores)
+        ties = unsteady_ties(
+            scored, plan, lambda row: self._scores(take_rows(inputs, np.array([row])))[0]
+        )
         scored = scored.ranked()
         share = n_units / training.n_units
         advice = "" if is_frozen else f"certify_size now gives them {share:.0%} of those in fit."
-        self.threshold_, self._certified_ranges = choose_threshold(scored, plan, advice)
+        self.threshold_, self._certified_ranges = choose_threshold(scored, plan, advice, ties)
         self.certifying_indices_ = rows
         self._curve = observed_curve(scored, list(self._metrics), self.threshold_)
 

@@ -135,6 +135,12 @@ class CertifiedThresholdClassifier(ThresholdMetaEstimator):
 
     def _prepare(self, classes: Array) -> None:
         labels = [plain_label(label) for label in classes]
+        known = getattr(self.estimator, "classes_", ()) if self._is_frozen else ()
+        if len(known) == 2 < len(labels):
+            raise ValueError(
+                f"The frozen model knows the labels {[plain_label(label) for label in known]}, but "
+                f"with those of y there are {labels}. Encode y as it was encoded for fitting."
+            )
         if len(labels) != 2:
             raise ValueError(
                 f"Only binary classification is supported, but there are {len(labels)} classes. To "

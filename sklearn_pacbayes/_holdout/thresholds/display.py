@@ -164,9 +164,17 @@ class ThresholdDisplay:
         if self.error_ax_ is not None:
             highest = np.nanmax([*self.curve["answered_error"], *self.targets.values()])
             self.error_ax_.set(ylabel="observed error", ylim=(-0.05 * highest, 3 * highest))
+        if self.error_ax_ is not None and self.error_ax_ is not ax:
+            ax.set_ylabel(
+                "observed share answered", color=self.lines_["answered_share"].get_color()
+            )
+            self.error_ax_.yaxis.label.set_color(self.lines_["answered_error"].get_color())
+            self.error_ax_.tick_params(axis="y", colors=self.lines_["answered_error"].get_color())
         lines = [*self.lines_.values(), *self.target_lines_.values(), self.threshold_line_]
-        place = "best" if self.error_ax_ is None else "center left"  # "best" sees only one Axes
-        ax.legend(handles=[*lines, *self.certified_spans_[:1]], fontsize="small", loc=place)
+        # "best" sees only one Axes, so with two the legend goes above them.
+        above = {"loc": "lower center", "bbox_to_anchor": (0.5, 1.0), "ncols": 3}
+        place = {"loc": "best"} if self.error_ax_ is None else above
+        ax.legend(handles=[*lines, *self.certified_spans_[:1]], fontsize="small", **place)
         self.ax_, self.figure_ = ax, ax.figure
         return self
 

@@ -37,7 +37,7 @@ def rounding_of(dtype: np.dtype) -> float:
 
 def beside(scores: Array, rounding: float, *, above: bool) -> Array:
     """Return thresholds next to the scores, on a side that rounding cannot carry a tie across."""
-    step = np.maximum(np.abs(scores) * rounding, np.finfo(np.float64).tiny)
+    step = np.maximum(np.abs(scores) * rounding, float(np.finfo(np.float32).tiny))
     return scores + step if above else scores - step
 
 

@@ -20,6 +20,7 @@ from .sweep import (
     pooled_cells,
     tallies,
 )
+from .ties import NO_TIES, Ties, may_choose
 
 
 class Choice(NamedTuple):
@@ -32,24 +33,23 @@ def _merged(*rising: Array) -> Array:
     return values[np.r_[True, values[1:] != values[:-1]]]
 
 
-def _candidates(rows: Scored, plan: Plan) -> tuple[Array, Array]:
+def _candidates(rows: Scored, plan: Plan, ties: Ties) -> tuple[Array, Array]:
     """Return the thresholds to test, and which of them may be deployed.
 
     Every distinct score is tested, so that no chain skips a count. Only a value beside a score is
     deployed: at the score itself, rounding in another batch could move all the rows tied there.
     """
     if plan.grid is not None:
-        return plan.grid, np.ones(len(plan.grid), dtype=bool)
-    distinct = anchors = _merged(rows.scores)
-    if len(plan.targets) == 1 and not plan.starts:
-        # One class alone must choose, for the other's rate to be an ordinary one.
-        anchors = rows.scores[rows.is_positive == ("recall" in plan.targets)]
+        return plan.grid, ~ties.covers(plan.grid)
+    distinct, is_anchor = _merged(rows.scores), may_choose(rows, plan)
+    anchors = distinct if is_anchor.all() else rows.scores[is_anchor]
     sides = {name in ("specificity", "npv") for name in plan.targets}
     offered = [*plan.starts.values(), *(beside(anchors, plan.rounding, above=s) for s in sides)]
+    offered += [ties.highs if above else ties.lows for above in sides]
     thresholds = _merged(distinct, *offered)
     is_offered = np.zeros(len(thresholds), dtype=bool)
     is_offered[np.searchsorted(thresholds, np.concatenate(offered))] = True
-    return thresholds, is_offered
+    return thresholds, is_offered & ~ties.covers(thresholds)
 
 
 def _order(name: str) -> slice:
@@ -103,10 +103,10 @@ def _most_useful(rows: Scored, plan: Plan, certified: Array) -> float:
     return float(best[len(best) // 2])
 
 
-def choose_threshold(rows: Scored, plan: Plan, advice: str = "") -> Choice:
+def choose_threshold(rows: Scored, plan: Plan, advice: str = "", ties: Ties = NO_TIES) -> Choice:
     """Return the choice, or raise `TargetNotMetError` with `advice` on getting more rows."""
     rows = rows.ranked()
-    thresholds, is_offered = _candidates(rows, plan)
+    thresholds, is_offered = _candidates(rows, plan, ties)
     pooled = pooled_cells(rows, thresholds)
     is_useful = ~_is_trivial(plan, thresholds, pooled)
     passed = _certified(rows, plan, thresholds, pooled) & is_useful
