@@ -19,7 +19,7 @@ def make_two_circles(n_samples: int = 100, offset: float = 0.5) -> tuple[Array, 
     n_samples : int, default=100
         An even number: half of the points lie on each circle.
     offset : float, default=0.5
-        The paper's c. The circles overlap below 1/√2.
+        How far each centre is from the origin along both axes. The circles overlap below 1/√2.
 
     Returns
     -------

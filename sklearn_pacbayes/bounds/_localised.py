@@ -168,9 +168,9 @@ def oneto(
     delta: ArrayLike,
     n_gammas: ArrayLike = 1,
 ) -> Array:
-    """Bound the Gibbs risk L by Theorem 5, result 3 (Eq. 4), the sharpest of the three.
+    """Bound the Gibbs risk L by the sharpest result of Oneto et al. (Theorem 5, result 3).
 
-    It solves kl(L̂‖L) ≤ (γ·|L − L̂| + γ √(ln(1/δ′)/2n) + ln(ξ/δ′)) / n with δ′ = δ/2m, and holds
+    It solves kl(L̂‖L) ≤ (γ (L − L̂) + γ √(ln(1/δ′)/2n) + ln(ξ/δ′)) / n with δ′ = δ/2m, and holds
     only if the posterior is built from the certified loss. The arguments are those of `lever`.
 
     References
