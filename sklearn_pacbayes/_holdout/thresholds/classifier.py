@@ -26,7 +26,7 @@ _TARGET = Rule(
 
 
 class CertifiedThresholdClassifier(ThresholdMetaEstimator):
-    """A binary classifier whose threshold is proven to meet a target, such as a recall of 90%.
+    """A binary classifier whose threshold is certified to meet a target, such as 90% recall.
 
     The rows are shuffled and cut in two. A clone of `estimator` is fitted on one part, and
     thresholds on its score are tested on the other. The chance that `fit` returns a threshold
@@ -71,7 +71,7 @@ class CertifiedThresholdClassifier(ThresholdMetaEstimator):
         The positions of the rows that certified the threshold.
     classes_ : ndarray of shape (2,)
     n_features_in_ : int
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
 
     See Also
     --------

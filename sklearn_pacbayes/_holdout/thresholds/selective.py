@@ -1,4 +1,4 @@
-"""The estimator that answers only where it is proven to be seldom wrong."""
+"""The estimator that answers only where it is certified to be seldom wrong."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ from .base import ThresholdMetaEstimator
 
 
 class CertifiedSelectiveClassifier(ThresholdMetaEstimator):
-    """A classifier that says which rows it can answer with a proven error, and which need a person.
+    """A classifier that answers rows with a guaranteed error, and leaves the rest to a person.
 
     The rows are shuffled and cut in two. A clone of `estimator` is fitted on one part. On the
     other, the lowest threshold on its confidence is found above which the error is certified. The
@@ -52,7 +52,7 @@ class CertifiedSelectiveClassifier(ThresholdMetaEstimator):
         The positions of the rows that certified the threshold.
     classes_ : ndarray of shape (n_classes,)
     n_features_in_ : int
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
 
     See Also
     --------
