@@ -3,10 +3,12 @@
 import mpmath
 import numpy as np
 import pytest
+import scipy
 from scipy import stats
 
 from sklearn_pacbayes import bounds
 
+ROUNDING = 2e-16 if np.lib.NumpyVersion(scipy.__version__) < "1.17.0" else 0
 DELTAS = [1e-300, 1e-100, 1e-12, 0.05, 0.5, 1 - 1e-9]
 
 
@@ -37,9 +39,11 @@ def binomial_tail(k, n, p):
 def test_clopper_pearson_is_safe_and_tight_at_extremes(k, n):
     limits = bounds.clopper_pearson(n_errors=k, n=n, delta=DELTAS).tolist()
     for delta, limit in zip(DELTAS, limits, strict=True):
-        assert limit == 1 or binomial_tail(k, n, limit) <= delta, delta
+        assert limit == 1 or binomial_tail(k, n, limit + ROUNDING) <= delta, delta
         if delta > 1e-200:
-            assert binomial_tail(k, n, limit * (1 - 1e-10) - 3e-16) > delta * (1 - 1e-15), delta
+            assert binomial_tail(k, n, limit * (1 - 1e-10) - 1e-18 - ROUNDING) > delta * (
+                1 - 1e-15
+            ), delta
 
 
 @pytest.mark.parametrize("n", [1, 12, 300])

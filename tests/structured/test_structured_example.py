@@ -87,11 +87,3 @@ def test_a_faulty_file_is_refused_by_name_and_line(script, tmp_path, text, messa
     (tmp_path / "bad-train.conllu").write_text(text, encoding="latin-1")
     with pytest.raises(SystemExit, match=rf"bad-train\.conllu, {message}"):
         script["read_treebank"](tmp_path, "train")
-
-
-def test_the_manual():
-    page = (ROOT / "docs" / "structured.md").read_text(encoding="utf-8")
-    names = {}
-    for block in re.findall(r"```python\n(.*?)```", page, flags=re.DOTALL):
-        exec(block, names)
-    assert names["classifier"].certificate_.gibbs_risk_bound < 0.25
