@@ -35,7 +35,7 @@ def _are_alike(first: Any, second: Any) -> bool:
 
 
 def _probes(expected: list[Any]) -> list[Array]:
-    """Choose batches unlike the whole: two rows alone that got different answers, and a skewed one.
+    """Choose batches unlike the whole: rows that all got one answer, and another row alone.
 
     Few calls are made, since one call of a forest costs as much for one row as for hundreds.
     """
@@ -44,7 +44,7 @@ def _probes(expected: list[Any]) -> list[Array]:
         return [order[:1], order[-1:], order[::-1][:_BATCH_SIZE]]
     is_like_last = np.array([_are_alike(expected[-1], answer) for answer in expected])
     alike, others = np.flatnonzero(is_like_last)[::-1], np.flatnonzero(~is_like_last)[::-1]
-    return [rows for rows in (alike[:1], others[:1], alike[:_BATCH_SIZE]) if len(rows)]
+    return [alike[:_BATCH_SIZE], (others if len(others) else alike)[:1]]
 
 
 def check_row_by_row(method: Callable[[Any], Any], name: str, X: Any, answers: Any) -> None:

@@ -1,8 +1,8 @@
 """The energy of separators on the certifying rows, and the force that steers the sampler.
 
 Rows are stored once: in single precision, at unit length, grouped by class, and in the basis of
-their principal axes. They are visited in tiles small enough to stay in the processor's cache. A
-tile may span classes: many short NumPy calls would keep threads waiting for the interpreter's lock.
+their principal axes. They are visited in tiles of a few megabytes, which may span classes:
+many short NumPy calls would keep threads waiting for the interpreter's lock.
 """
 
 import math
@@ -19,7 +19,7 @@ from ..._common.tasks import LARGEST_TEAM, Spread
 from ..._common.typing import Array, Matrix
 from .arithmetic import multiply, soft_loss
 
-_DENSE_TILE = 2**17
+_DENSE_TILE = 2**20
 # Each sparse tile adds a whole dense gradient, so there should be few of them.
 _SPARSE_TILE = 2**21
 # Tiles are summed in this many shares however many threads there are, which fixes the rounding.
