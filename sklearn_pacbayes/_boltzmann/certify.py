@@ -20,6 +20,20 @@ def loss_blocks(losses: Any, spread: Spread = map) -> Iterator[tuple[slice, Any]
     return zip(spans, spread(lambda span: losses[span], spans), strict=True)
 
 
+def tally_losses(
+    losses: Any,
+    labels: Array,
+    weights: Array,
+    n_classes: int,
+    n_islands: int | None = None,
+    spread: Spread = map,
+) -> Tally:
+    tally = Tally(weights, n_classes, n_islands)
+    for span, block in loss_blocks(losses, spread):
+        tally.add(np.asarray(block, dtype=np.float64), labels[span])
+    return tally
+
+
 def certify(
     *,
     losses: Any,
@@ -42,9 +56,8 @@ def certify(
 
     `n_islands` is None for an exactly weighted finite class.
     """
-    tally = Tally(weights, 1 if classes is None else len(classes), n_islands)
-    for span, block in loss_blocks(losses, spread):
-        tally.add(np.asarray(block, dtype=np.float64), labels[span])
+    n_classes = 1 if classes is None else len(classes)
+    tally = tally_losses(losses, labels, weights, n_classes, n_islands, spread)
     n, risk, disagreement = tally.means()
 
     voter_risks = np.clip(tally.voter_losses.sum(axis=0) / n, 0, 1)

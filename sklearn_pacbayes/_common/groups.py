@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from .rows import as_objects
 from .typing import Array
 
 
@@ -11,10 +12,8 @@ def encode_groups(groups: Any, n_rows: int) -> Array | None:
     """Number the groups in the order of their first rows, whatever their names and container."""
     if groups is None:
         return None
-    if isinstance(groups, list | tuple):  # NumPy would round large numbers, or turn NaN into text
-        names = np.fromiter(groups, object, len(groups))
-    else:
-        names = np.asarray(groups)
+    # From a list, NumPy would round large numbers, or turn NaN into text.
+    names = as_objects(groups) if isinstance(groups, list | tuple) else np.asarray(groups)
     names = names[:, 0] if names.ndim == 2 and names.shape[1] == 1 else names
     if names.shape != (n_rows,):
         raise ValueError(

@@ -163,6 +163,14 @@ def _warn_of_lookalikes(classes: Array) -> None:
         )
 
 
+def check_two_classes(classes: Array) -> None:
+    if len(classes) < 2:
+        raise ValueError(
+            f"y holds only one class, {plain_label(classes[0])!r}. A classifier needs rows of at "
+            "least two."
+        )
+
+
 def check_comparable(labels: Array, known: Array) -> None:
     """Refuse labels of a type that can never equal the known ones, as 1, "1" and b"1" cannot."""
     if len(labels) and len(known) and _families(labels).isdisjoint(_families(known)):

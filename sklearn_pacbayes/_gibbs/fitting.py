@@ -9,7 +9,7 @@ from scipy import sparse
 from .._boltzmann.grid import gamma_grid
 from .._certificate import Certificate
 from .._common.alerts import warn
-from .._common.labels import encode_labels, plain_label
+from .._common.labels import check_two_classes, encode_labels, plain_label
 from .._common.rows import count_rows, take_rows
 from .._common.tasks import single_blas_thread, thread_team
 from .._common.typing import Array, Matrix
@@ -41,11 +41,7 @@ def prepare_rows(
 ) -> TrainingRows:
     """Encode the labels, split the rows, and take them through the transformer."""
     classes, labels = encode_labels(y, count_rows(X))
-    if len(classes) < 2:
-        raise ValueError(
-            f"y holds only one class, {plain_label(classes[0])!r}. A classifier needs rows of at "
-            "least two."
-        )
+    check_two_classes(classes)
     settings.count_separators(len(labels), len(classes), 0, 0)  # refuses what no columns can save
 
     rng = np.random.default_rng(seed)

@@ -5,20 +5,12 @@ from typing import cast
 
 import numpy as np
 
-from .._boltzmann.certify import loss_blocks
-from .._boltzmann.tally import Tally
+from .._boltzmann.certify import tally_losses
 from .._certificate import BoltzmannEvidence, Certificate, ClassEvidence
 from .._common.typing import Array
 from . import vote
 from .loss_matrix import LossMatrix
 from .separators import Separators
-
-
-def _tally(losses: LossMatrix, weights: Array, n_classes: int, n_islands: int | None) -> Tally:
-    tally = Tally(weights, n_classes, n_islands)
-    for span, block in loss_blocks(losses):
-        tally.add(block, losses.labels[span])
-    return tally
 
 
 def recounted(
@@ -27,10 +19,9 @@ def recounted(
     """Replace every count of the certificate; a sampler's complexity cannot be counted again."""
     evidence = cast(BoltzmannEvidence, certificate.evidence)
     n_classes, labels = len(evidence.classes), losses.labels
-    everyone = _tally(
-        losses, weights, n_classes, n_islands if evidence.voters == "particles" else None
-    )
-    single = _tally(replace(losses, separators=best), np.ones(1), n_classes, None)
+    islands = n_islands if evidence.voters == "particles" else None
+    everyone = tally_losses(losses, labels, weights, n_classes, islands)
+    single = tally_losses(replace(losses, separators=best), labels, np.ones(1), n_classes)
     votes = vote.winners(losses.separators, weights, losses.X)[losses.rows]
     vote_errors = np.bincount(labels[votes != labels], minlength=n_classes).tolist()
 

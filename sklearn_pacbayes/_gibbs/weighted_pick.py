@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._boltzmann.certify import loss_blocks
+from .._boltzmann.certify import tally_losses
 from .._boltzmann.grid import best_point
 from .._certificate.inequalities import DIVERGENCE
 from .._common.typing import Array
@@ -20,12 +20,9 @@ def pick_by_weighted_error(
     The bound holds for all kept separators at once, so any rule may pick among them.
     """
     certificate, evidence = posterior.certificate, posterior.evidence
-    errors = np.zeros((len(data.classes), len(posterior.separators)))
-    for span, block in loss_blocks(
-        LossMatrix(posterior.separators, data.X, data.rows, data.labels)
-    ):
-        errors += (data.labels[span] == np.arange(len(errors))[:, None]) @ block
-    counts, n = np.bincount(data.labels, minlength=len(errors)), len(data.labels)
+    losses = LossMatrix(posterior.separators, data.X, data.rows, data.labels)
+    tally = tally_losses(losses, data.labels, posterior.weights, len(data.classes))
+    errors, counts, n = tally.voter_losses, tally.counts, len(data.labels)
     risks = np.minimum(class_weights @ errors / max(float(class_weights @ counts), 1e-300), 1)
     values = DIVERGENCE[evidence.inequality].formula(
         empirical_risk=risks,

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
 from sklearn.frozen import FrozenEstimator
-from sklearn.utils import Tags, check_array, get_tags, indexable
+from sklearn.utils import Tags, check_array, get_tags
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
@@ -19,9 +19,9 @@ from .._common.alerts import warn
 from .._common.drafts import draft_of
 from .._common.fingerprints import record_rows
 from .._common.groups import encode_groups
-from .._common.labels import plain_label, positions_in
+from .._common.labels import check_two_classes, positions_in
 from .._common.losses import own_loss
-from .._common.rows import count_rows, take_rows
+from .._common.rows import count_rows, indexable, take_rows
 from .._common.storage import VersionedPickleMixin
 from .._common.terms import Terms
 from .._common.time_columns import read_columns
@@ -125,9 +125,8 @@ class CertifiedMetaEstimator(
         return (doubt,)
 
     def _read(self, X: Any, y: Any, groups: Any, params: dict[str, Any]) -> Training:
-        n_rows = count_rows(X if hasattr(X, "__len__") else (X := indexable(X)[0]))
-        if not hasattr(y, "__len__") and hasattr(y, "__array__"):
-            y = np.asarray(y)
+        X, y = indexable(X), indexable(y)
+        n_rows = count_rows(X)
         if self._is_frozen:
             check_is_fitted(self.estimator)
             if params:
@@ -138,11 +137,8 @@ class CertifiedMetaEstimator(
             truth = read_truth(y, groups, n_rows, getattr(self.estimator, "classes_", None))
             return Training(X, truth, {}, is_kernel=False)
         truth = read_truth(y, groups, n_rows)
-        if truth.classes is not None and len(truth.classes) < 2:
-            raise ValueError(
-                f"y holds only one class, {plain_label(truth.classes[0])!r}. A classifier needs "
-                "rows of at least two."
-            )
+        if truth.classes is not None:
+            check_two_classes(truth.classes)
         is_kernel = takes_kernel(self.estimator)
         if is_kernel and (X := _as_kernel(X)).shape[1] != n_rows:
             raise ValueError(

@@ -84,16 +84,14 @@ class Training(NamedTuple):
         }
         fitted = seeded_clone(estimator, np.random.default_rng(seed))
         given = f", given {', '.join(params)}" if params else ""
-        with (
-            superseding(),
-            explaining(
-                f"{type(estimator).__name__} failed to fit on the training part {where} "
-                f"({len(rows):,} of {self.n_rows:,} rows{given}). It must cope with any such part, "
-                "which may lack a rare class or category; a part that fails cannot be skipped."
-                + _ROUTING_ADVICE
-                * (self.truth.groups is not None and "groups" not in params)
-            ),
-        ):
+        advice = (
+            f"{type(estimator).__name__} failed to fit on the training part {where} "
+            f"({len(rows):,} of {self.n_rows:,} rows{given}). It must cope with any such part, "
+            "which may lack a rare class or category; a part that fails cannot be skipped."
+        )
+        if self.truth.groups is not None and "groups" not in params:
+            advice += _ROUTING_ADVICE
+        with superseding(), explaining(advice):
             fitted.fit(self.inputs(rows, rows), take_rows(self.truth.y, rows), **params)
         return fitted, self.inputs(held_out, rows)
 
