@@ -1,6 +1,9 @@
 """scikit-learn classifiers that come with a proof of how often they can be wrong."""
 
 from . import bounds, datasets, structured
+from ._audit.certificate import get_certificate
+from ._audit.scorer import CertificateScorer, make_certificate_scorer
+from ._audit.verification import verify_certificate
 from ._boltzmann.finite import FinitePosterior, certify_losses
 from ._certificate import (
     BoltzmannEvidence,
@@ -14,21 +17,18 @@ from ._certificate import (
     Rate,
     ThresholdEvidence,
 )
-from ._certificate.monitor import CertificateMonitor
-from ._common.migrations import register_moved_names as _register_moved_names
+from ._cross_fit.classifier import CertifiedClassifier
+from ._evaluation.holdout import holdout_bound
+from ._evaluation.planning import samples_needed
 from ._gibbs.classifier import GibbsClassifier
 from ._gibbs.display import BoundPathDisplay
 from ._gibbs.linear_model import CertifiedSeparator
-from ._holdout.classifier import CertifiedClassifier
-from ._holdout.fresh_rows import holdout_bound
-from ._holdout.planning import samples_needed
-from ._holdout.thresholds.classifier import CertifiedThresholdClassifier
-from ._holdout.thresholds.display import ThresholdDisplay
-from ._holdout.thresholds.failure import TargetNotMetError
-from ._holdout.thresholds.selective import CertifiedSelectiveClassifier
-from ._model_selection.certificate import get_certificate
-from ._model_selection.scorer import CertificateScorer, make_certificate_scorer
-from ._model_selection.verification import verify_certificate
+from ._monitor.monitor import CertificateMonitor
+from ._storage.migrations import register_moved_names as _register_moved_names
+from ._thresholds.classifier import CertifiedThresholdClassifier
+from ._thresholds.display import ThresholdDisplay
+from ._thresholds.failure import TargetNotMetError
+from ._thresholds.selective import CertifiedSelectiveClassifier
 from ._version import __version__
 
 __all__ = [

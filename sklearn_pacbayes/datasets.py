@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ._common.parameters import is_integer, is_number, require
-from ._common.typing import Array
+from ._validation import Array
+from ._validation.parameters import is_integer, is_number, require
 
 __all__ = ["make_two_circles"]
 

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from .._certificate import BoltzmannEvidence, Certificate, ClassEvidence
-from .._certificate.inequalities import DIVERGENCE
-from .._common.labels import plain_label
-from .._common.rows import row_blocks
-from .._common.tasks import Spread
-from .._common.typing import Array
+from .._certificate.evidence.inequalities import DIVERGENCE
+from .._validation import Array, Spread
+from .._validation.labels import plain_label
+from .._validation.rows import row_blocks
 from .grid import Objective, best_point
 from .tally import Tally
 

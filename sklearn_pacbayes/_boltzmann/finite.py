@@ -9,12 +9,12 @@ from scipy import sparse
 
 from .._certificate import Certificate
 from .._certificate.assumptions import INDEPENDENT_ROWS, KNOWN_LABELS, NO_PICKING
-from .._common.labels import encode_labels, weights_of_classes
-from .._common.parameters import are_class_weights, check_parameters, require
-from .._common.typing import Array
+from .._validation import Array
+from .._validation.labels import are_class_weights, encode_labels, weights_of_classes
+from .._validation.parameters import COUNT, check_parameters, require
 from .certify import certify, loss_blocks
 from .grid import (
-    CRITERION,
+    GRID_RULES,
     Objective,
     best_point,
     gamma_grid,
@@ -109,7 +109,7 @@ def certify_losses(
     0.4 0.1
     """
     check_parameters(
-        {"criterion": CRITERION},
+        GRID_RULES | {"n_candidates": COUNT},
         criterion=criterion,
         delta=delta,
         gamma=gamma,

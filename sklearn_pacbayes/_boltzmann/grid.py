@@ -8,13 +8,32 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import bounds
-from .._certificate.inequalities import DIVERGENCE, LOCALISED
-from .._common.parameters import is_number, is_option, one_of
-from .._common.typing import Array
+from .._certificate.evidence.inequalities import DIVERGENCE, LOCALISED
+from .._validation import Array
+from .._validation.parameters import DELTA, NON_NEGATIVE, Rule, is_number, is_option, one_of
 
 MAX_GRID_SIZE = 100_000
 
-CRITERION = one_of("auto", *DIVERGENCE, *LOCALISED)
+_LEAST_GAMMA, _GREATEST_GAMMA = 1e-12, 1e12
+
+
+def _is_gamma(value: Any) -> bool:
+    if isinstance(value, tuple | list):
+        is_pair = len(value) == 2 and all(is_number(end) and _is_gamma(end) for end in value)
+        return is_pair and value[0] < value[1]
+    return is_number(value) and _LEAST_GAMMA <= value <= _GREATEST_GAMMA
+
+
+GRID_RULES = {
+    "criterion": one_of("auto", *DIVERGENCE, *LOCALISED),
+    "gamma": Rule(
+        _is_gamma,
+        "a positive number, or a pair (low, high) with low < high, between "
+        f"{_LEAST_GAMMA:g} and {_GREATEST_GAMMA:g}",
+    ).or_auto(),
+    "grid_exponent": NON_NEGATIVE,
+    "delta": DELTA,
+}
 
 
 def gamma_grid(gamma: Any, grid_exponent: float, n: int, criterion: str) -> Array:

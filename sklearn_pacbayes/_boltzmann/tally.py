@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._common.typing import Array
+from .._validation import Array
 
 
 class Tally:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._common.typing import Array
+from .._validation import Array
 
 
 def tilt(energies: Array, gamma: float, log_masses: Array | float = 0.0) -> tuple[Array, float]:

@@ -1,22 +1,26 @@
 """The public result object."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
-from .._common.migrations import certificate_of_holdout, migrate_certificate
-from .._common.parameters import check_parameters
-from .._common.storage import checked_format_version
-from .lookup import find_guarantee
+from .._storage import checked_format_version
+from .._storage.migrations import certificate_of_holdout, migrate_certificate
+from .._validation.labels import plain_label
+from .._validation.parameters import DELTA, check_parameters, require
+from .evidence import Evidence
+from .provenance import Provenance
 from .records import Bound, Guarantee, Label, ReadOnlyDict
-from .rendering import as_html, as_page, as_text
-from .report import audit_page, specialists_table, statement
+from .report.rendering import as_html, as_page, as_text
+from .report.statement import audit_page, specialists_table, statement
 from .stored import as_stored, read_fields, warn_of_disagreement
-from .substance import Substance
+
+_MOST_LABELS_NAMED = 10
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Certificate(Substance):
+class Certificate:
     """The guarantees on how a fitted model does on new data, with what they rest on.
 
     Estimators and `holdout_bound` create it. It is immutable, and every guarantee is computed from
@@ -39,6 +43,11 @@ class Certificate(Substance):
         The units that the guarantees rest on. ``n_samples`` is another name for it.
     empirical_risk : float
         The error on them: of ``predict`` if they were held out, or else of ``sample_predictions``.
+    estimated_risk : float or None
+        The error of ``predict`` to expect, which is no guarantee: the mean over all folds, the
+        vote's leave-one-out error, or the error on fresh rows. None if there is no fair estimate.
+    pooled_risk : float or None
+        With groups, the observed error of ``predict`` if every row counts equally.
     n_repeated_samples : int or None
         How many of the given rows repeat an earlier one exactly.
     n_candidates : int
@@ -94,6 +103,47 @@ class Certificate(Substance):
     True
     """
 
+    criterion: str | None = None
+    empirical_risk: float
+    complexity: float | None = None
+    gamma: float | None = None
+    n_gammas: int | None = None
+    n_certifying_samples: int
+    delta: float
+    n_candidates: int = 1
+    assumptions: tuple[str, ...]
+    evidence: Evidence
+    choices: tuple[tuple[int, str], ...] = ()
+    n_repeated_samples: int | None = None
+    estimated_risk: float | None = None
+    pooled_risk: float | None = None
+    # Certificates are equal when they claim the same on the same grounds, wherever they arose.
+    provenance: Provenance | None = field(default=None, compare=False)
+    wrapper: str | None = field(default=None, compare=False)
+    bounds: Mapping[str, Bound] = field(init=False, compare=False)
+
+    def __post_init__(self) -> None:
+        require(DELTA.is_met(self.delta), "delta", self.delta, DELTA.text)
+        require(self.n_candidates >= 1, "n_candidates", self.n_candidates, "1 or more")
+        object.__setattr__(self, "delta", float(self.delta))
+        object.__setattr__(self, "assumptions", tuple(self.assumptions))
+        object.__setattr__(self, "choices", tuple(map(tuple, self.choices)))
+        object.__setattr__(self, "bounds", ReadOnlyDict(self.evidence.bounds(self)))
+
+    @property
+    def _delta_per_candidate(self) -> float:
+        return self.delta / self.n_candidates
+
+    @cached_property
+    def guarantees(self) -> tuple[Guarantee, ...]:
+        """Every guarantee."""
+        return tuple(self.evidence.guarantees(self, self.bounds))
+
+    @property
+    def unit(self) -> str:
+        """What was drawn independently: "row", "group" or "example"."""
+        return self.evidence.unit
+
     @property
     def risk_bound(self) -> float | None:
         """The guarantee on the error of ``predict``."""
@@ -119,7 +169,19 @@ class Certificate(Substance):
         ValueError
             If it is not certified. The message says what is.
         """
-        return find_guarantee(self.guarantees, (metric, label), self.evidence.resolve)
+        label = None if label is None else plain_label(label)
+        offered = [guarantee for guarantee in self.guarantees if guarantee.predictor == "predict"]
+        if not offered:
+            others = ", ".join(dict.fromkeys(guarantee.predictor for guarantee in self.guarantees))
+            raise ValueError(
+                f"Nothing is certified about predict, only about: {others}. Read `guarantees`, or "
+                "wrap the estimator in CertifiedClassifier."
+            )
+        for guarantee in offered:
+            if (guarantee.metric, guarantee.label) == self.evidence.resolve(metric, label):
+                return guarantee
+        asked = repr(metric) if label is None else f"{metric!r} of {label!r}"
+        raise ValueError(f"{asked} is not certified. These are: {_offers(offered)}.")
 
     def _risk_of(self, target: str) -> float | None:
         keys = self.evidence.guarantee_keys().get(target, ())
@@ -199,7 +261,7 @@ class Certificate(Substance):
 
         Choose the level before you see the result. A certified threshold has no other level.
         """
-        check_parameters(delta=delta)
+        check_parameters({"delta": DELTA}, delta=delta)
         if self.evidence.is_tied_to_delta and delta != self.delta:
             raise ValueError(
                 "delta chose this model's threshold, so the guarantee cannot be recomputed at "
@@ -237,14 +299,13 @@ class Certificate(Substance):
             )
         version = checked_format_version(stored.get("format_version"), "certificate")
         try:
-            certificate = cls(**read_fields(migrate_certificate(stored, version)))
-            recomputed = certificate.to_dict()
+            certificate = cls(**read_fields(cls, migrate_certificate(stored, version)))
+            warn_of_disagreement(stored, certificate)
         except (KeyError, IndexError, TypeError, ValueError) as error:
             raise ValueError(
                 f"This certificate is incomplete or damaged ({type(error).__name__}: {error}). "
                 "Pass the result of to_dict unchanged."
             ) from error
-        warn_of_disagreement(stored, recomputed)
         return certificate
 
     def to_html(self) -> str:
@@ -274,6 +335,19 @@ class Certificate(Substance):
 
     def _repr_html_(self) -> str:
         return as_html(statement(self))
+
+
+def _offers(guarantees: list[Guarantee]) -> str:
+    offers = []
+    for metric in dict.fromkeys(guarantee.metric for guarantee in guarantees):
+        labels = [repr(g.label) for g in guarantees if g.metric == metric and g.label is not None]
+        text = repr(metric)
+        if labels:
+            text += f" with a label among {', '.join(labels[:_MOST_LABELS_NAMED])}"
+        if len(labels) > _MOST_LABELS_NAMED:
+            text += f" and {len(labels) - _MOST_LABELS_NAMED} more"
+        offers.append(text)
+    return "; ".join(offers)
 
 
 def charge(certificate: Certificate, count: int, what: str) -> Certificate:

@@ -1,19 +1,23 @@
 """A certificate as a dict of plain values, and back."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from .._common.alerts import warn
-from .._common.storage import FORMAT_VERSION
-from .boltzmann import BoltzmannEvidence
+from .._storage import FORMAT_VERSION
+from .._validation.alerts import warn
 from .evidence import Evidence
-from .gaussian import GaussianEvidence
-from .held_out import HeldOutEvidence
+from .evidence.boltzmann import BoltzmannEvidence
+from .evidence.gaussian import GaussianEvidence
+from .evidence.held_out import HeldOutEvidence
+from .evidence.thresholds import ThresholdEvidence
 from .provenance import Provenance
-from .substance import Substance
-from .thresholds import ThresholdEvidence
+
+if TYPE_CHECKING:
+    from .certificate import Certificate
 
 _KINDS: tuple[type[Evidence], ...] = (
     BoltzmannEvidence,
@@ -21,13 +25,16 @@ _KINDS: tuple[type[Evidence], ...] = (
     HeldOutEvidence,
     ThresholdEvidence,
 )
-_INPUTS = [item.name for item in fields(Substance) if item.init]
 # Wide enough for another machine's rounding.
 _TOLERANCE = {"rel_tol": 1e-6, "abs_tol": 1e-9}
 
 
-def as_stored(certificate: Substance, headlines: Mapping[str, float | None]) -> dict[str, Any]:
-    inputs = {name: _plain(getattr(certificate, name)) for name in _INPUTS}
+def _input_names(kind: Any) -> list[str]:
+    return [item.name for item in fields(kind) if item.init]
+
+
+def as_stored(certificate: Certificate, headlines: Mapping[str, float | None]) -> dict[str, Any]:
+    inputs = {name: _plain(getattr(certificate, name)) for name in _input_names(certificate)}
     inputs["evidence"] = {"kind": certificate.evidence.kind, **inputs["evidence"]}
     results = {"bounds": _plain(certificate.bounds), "guarantees": _plain(certificate.guarantees)}
     return {"format_version": FORMAT_VERSION, **headlines, **inputs, **results}
@@ -44,12 +51,12 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def read_fields(stored: Mapping[str, Any]) -> dict[str, Any]:
+def read_fields(kind: type[Certificate], stored: Mapping[str, Any]) -> dict[str, Any]:
     """Return the arguments of the certificate that a dict of today's format stands for."""
-    inputs = {name: stored[name] for name in _INPUTS}
+    inputs = {name: stored[name] for name in _input_names(kind)}
     evidence = dict(inputs["evidence"])
-    kind = {each.kind: each for each in _KINDS}[evidence.pop("kind")]
-    inputs["evidence"] = kind.from_dict(evidence)
+    evidence_class = {each.kind: each for each in _KINDS}[evidence.pop("kind")]
+    inputs["evidence"] = evidence_class.from_dict(evidence)
     if inputs["provenance"] is not None:
         inputs["provenance"] = Provenance(**inputs["provenance"])
     return inputs
@@ -71,8 +78,9 @@ def differences(stored: Any, recomputed: Any, path: str = "") -> Iterator[str]:
             yield f"{path} is {stored!r}, but should be {recomputed!r}"
 
 
-def warn_of_disagreement(stored: Mapping[str, Any], recomputed: Mapping[str, Any]) -> None:
-    results = recomputed.keys() - {"format_version", *_INPUTS}
+def warn_of_disagreement(stored: Mapping[str, Any], certificate: Certificate) -> None:
+    recomputed = certificate.to_dict()
+    results = recomputed.keys() - {"format_version", *_input_names(certificate)}
     found = list(differences({k: v for k, v in stored.items() if k in results}, recomputed))
     if found:
         warn(

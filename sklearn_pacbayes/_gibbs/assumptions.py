@@ -3,8 +3,8 @@
 from typing import Any
 
 from .._certificate.assumptions import INDEPENDENT_ROWS, KNOWN_LABELS, NO_PICKING
-from .._common.typing import Array
-from .._common.unwrapping import holds_frozen_step
+from .._evaluation.models import holds_frozen_step
+from .._validation import Array
 
 _MOST_COLUMNS_NAMED = 8
 

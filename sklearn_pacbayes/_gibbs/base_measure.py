@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from .._common.typing import Array, Matrix
+from .._validation import Array, Matrix
 
 # As multiples of the fitted model's own uncertainty. Each costs a share of δ.
 WIDTHS = (1 / 3, 1.0)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._common.typing import Array
+from .._validation import Array
 from .sampler.landscape import Landscape, Losses
 
 

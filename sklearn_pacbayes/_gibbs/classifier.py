@@ -1,6 +1,7 @@
 """The scikit-learn estimator."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,14 +10,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._boltzmann.certify import loss_blocks
 from .._certificate import Certificate
-from .._certificate.signing import signed
-from .._common.drafts import draft_of
-from .._common.fingerprints import record_rows
-from .._common.labels import as_labels, check_comparable, positions_in
-from .._common.parameters import prediction_rng, seed_sequence
-from .._common.tasks import single_blas_thread
-from .._common.terms import Terms
-from .._common.typing import Array, Matrix
+from .._evaluation.models import Terms
+from .._evaluation.signing import signature
+from .._fingerprints import record_rows
+from .._fitting import draft_of
+from .._fitting.tasks import single_blas_thread
+from .._validation import Array, Matrix
+from .._validation.labels import as_labels, check_comparable, positions_in
+from .._validation.parameters import prediction_rng, seed_sequence
 from . import vote
 from .assumptions import name_columns
 from .copies import Copied
@@ -214,7 +215,8 @@ class GibbsClassifier(SeparatorModel):
         with draft_of(self) as draft:
             draft._fit(X, y)
             record = record_rows(X, y)
-            draft.certificate_ = signed(draft.certificate_, self, record)
+            signed = signature(self, record, draft.certificate_.assumptions)
+            draft.certificate_ = replace(draft.certificate_, **signed)
             draft._row_sketch = draft.best_separator_._row_sketch = record.sketch
         return self
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from .._common.alerts import warn
-from .._common.typing import Array, Matrix
+from .._validation import Array, Matrix
+from .._validation.alerts import warn
 from .assumptions import name_columns
 from .idle_columns import narrow, used_columns
 from .scaling import Scaling, SparseScaling, column_entries

@@ -5,8 +5,8 @@ from typing import Any, Self
 
 from sklearn.utils.validation import check_is_fitted
 
-from .._common.plotting import axes_or_new
-from .._common.typing import Array
+from .._certificate.report.plotting import axes_or_new
+from .._validation import Array
 
 _NOT_BOUNDS = ("gamma", "empirical_risk", "complexity")
 

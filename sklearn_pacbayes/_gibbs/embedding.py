@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from .._common.rows import row_blocks
-from .._common.typing import Array, Matrix
+from .._validation import Array, Matrix
+from .._validation.rows import row_blocks
 from .centred_landscape import CentredLandscape
 from .idle_columns import IdleColumns, narrow
 from .sampler.landscape import Landscape

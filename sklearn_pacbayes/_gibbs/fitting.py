@@ -8,11 +8,11 @@ from scipy import sparse
 
 from .._boltzmann.grid import gamma_grid
 from .._certificate import Certificate
-from .._common.alerts import warn
-from .._common.labels import check_two_classes, encode_labels, plain_label
-from .._common.rows import count_rows, take_rows
-from .._common.tasks import single_blas_thread, thread_team
-from .._common.typing import Array, Matrix
+from .._fitting.tasks import single_blas_thread, thread_team
+from .._validation import Array, Matrix
+from .._validation.alerts import warn
+from .._validation.labels import check_two_classes, encode_labels, plain_label
+from .._validation.rows import count_rows, take_rows
 from . import vote
 from .assumptions import list_assumptions
 from .column_sizes import warn_of_unequal_sizes

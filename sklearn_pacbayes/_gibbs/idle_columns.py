@@ -11,8 +11,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtri
 
-from .._common.rows import row_blocks
-from .._common.typing import Array, Matrix
+from .._validation import Array, Matrix
+from .._validation.rows import row_blocks
 from .sampler.arithmetic import multiply
 
 

@@ -9,11 +9,11 @@ import numpy as np
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
-from .._common.rows import count_rows, indexable, library_of
-from .._common.seeding import seeded_clone
-from .._common.time_columns import read_columns
-from .._common.times import as_numbers, in_fitted_units, record_units
-from .._common.typing import Array, Matrix
+from .._fitting.seeding import seeded_clone
+from .._validation import Array, Matrix
+from .._validation.rows import count_rows, indexable, library_of
+from .._validation.time_columns import read_columns
+from .._validation.times import as_numbers, in_fitted_units, record_units
 
 _NUMERIC: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
 

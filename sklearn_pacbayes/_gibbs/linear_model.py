@@ -8,11 +8,11 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._common.labels import as_labels, check_comparable, positions_in
-from .._common.storage import VersionedPickleMixin
-from .._common.tasks import single_blas_thread
-from .._common.terms import Terms
-from .._common.typing import Array, Matrix
+from .._evaluation.models import Terms
+from .._fitting.tasks import single_blas_thread
+from .._storage import VersionedPickleMixin
+from .._validation import Array, Matrix
+from .._validation.labels import as_labels, check_comparable, positions_in
 from . import vote
 from .copies import Copied
 from .idle_columns import IdleColumns

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._common.rows import row_blocks
-from .._common.typing import Array, Matrix
+from .._validation import Array, Matrix
+from .._validation.rows import row_blocks
 from .sampler.arithmetic import soft_loss
 from .separators import Separators, margins
 

@@ -9,8 +9,8 @@ from .._boltzmann.certify import certify
 from .._boltzmann.finite import certify_losses
 from .._boltzmann.grid import Objective
 from .._certificate import BoltzmannEvidence, Certificate
-from .._common.tasks import progress_bar, run_tasks, thread_team
-from .._common.typing import Array, Matrix
+from .._fitting.tasks import progress_bar, run_tasks, thread_team
+from .._validation import Array, Matrix
 from .embedding import embed
 from .loss_matrix import LossMatrix
 from .prior import Prior

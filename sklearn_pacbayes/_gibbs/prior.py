@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._common.labels import weights_of_classes
-from .._common.parameters import is_option
-from .._common.splitting import count_of, split_units
-from .._common.typing import Array, Matrix
+from .._fitting.seeding import count_of, split_units
+from .._validation import Array, Matrix
+from .._validation.labels import weights_of_classes
+from .._validation.parameters import is_option
 from .base_measure import informed_centres, typical_length
 from .embedding import Features
 from .idle_columns import IdleColumns, narrow, used_columns

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._boltzmann.certify import tally_losses
 from .._certificate import BoltzmannEvidence, Certificate, ClassEvidence
-from .._common.typing import Array
+from .._validation import Array
 from . import vote
 from .loss_matrix import LossMatrix
 from .separators import Separators

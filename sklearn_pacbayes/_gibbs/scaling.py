@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._common.rows import row_blocks
-from .._common.typing import Array, Matrix
+from .._validation import Array, Matrix
+from .._validation.rows import row_blocks
 
 # A column whose values differ by no more than this, relative to their size, holds rounding noise.
 _CONSTANT_TOLERANCE = 4 * np.finfo(np.float64).eps

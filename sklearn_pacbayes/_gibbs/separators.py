@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._common.typing import Array, Matrix
+from .._validation import Array, Matrix
 from .idle_columns import IdleColumns, narrow
 from .sampler.arithmetic import multiply
 from .scaling import OVERFLOW_MESSAGE, Scaling, SparseScaling

@@ -4,13 +4,56 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from .._boltzmann.grid import CRITERION, resolve_criterion
-from .._common.parameters import check_parameters, is_option, require
+import numpy as np
+
+from .._boltzmann.grid import GRID_RULES, resolve_criterion
+from .._validation.labels import are_class_weights
+from .._validation.parameters import (
+    COUNT,
+    COUNT_OR_SHARE,
+    N_JOBS,
+    NON_NEGATIVE,
+    VERBOSE,
+    Rule,
+    check_parameters,
+    is_instance_with,
+    is_integer,
+    is_option,
+    one_of,
+    require,
+)
 from .base_measure import WIDTHS
 from .sampler.pilot import LEAST_PILOT_SIZE
 
 MAX_CLASSES = 1_000
+MAX_SEPARATORS = 1_000_000
 MAX_STORED_WEIGHTS = 300_000_000
+
+_RULES = GRID_RULES | {
+    "predictor": one_of("vote", "separator"),
+    "posterior_loss": one_of("zero_one", "soft"),
+    "class_weight": Rule(
+        lambda x: x is None or is_option(x, "balanced") or are_class_weights(x),
+        "None, 'balanced', or a dict from labels to finite weights, zero or more",
+    ),
+    "sampler": one_of("smc", "pool"),
+    "n_separators": Rule(
+        lambda x: is_integer(x) and 1 <= x <= MAX_SEPARATORS,
+        f"a positive integer up to the limit of {MAX_SEPARATORS:,}",
+    ).or_auto(),
+    "n_islands": COUNT,
+    "prior": one_of("isotropic", "informed"),
+    "prior_size": COUNT_OR_SHARE.or_auto(),
+    "standardize": Rule(lambda x: isinstance(x, bool | np.bool_), "True or False").or_auto(),
+    "intercept_scaling": NON_NEGATIVE.or_auto(),
+    "transformer": Rule(
+        lambda x: x is None or is_instance_with(x, "fit", "transform"),
+        "None or a scikit-learn transformer: an instance with fit and transform. A resampler "
+        "is not one: use class_weight, or put it in a pipeline inside CertifiedClassifier",
+    ),
+    "n_jobs": N_JOBS,
+    "verbose": VERBOSE,
+}
 
 _AUTO_SEPARATORS = {"smc": 256, "pool": 2000}
 # Below this many rows × weights × separators, more separators are nearly free.
@@ -85,7 +128,7 @@ class Settings:
 
 def read_settings(estimator: Any) -> Settings:
     given = {name: getattr(estimator, name) for name in Settings.__dataclass_fields__}
-    check_parameters({"criterion": CRITERION}, **given)
+    check_parameters(_RULES, **given)
     if is_option(given["criterion"], "auto") and given["prior"] == "informed":
         given["criterion"] = "kl"  # an informed prior flattens Theorem 5
     same_loss = Settings(**given).same_loss

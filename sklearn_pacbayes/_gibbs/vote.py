@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .._common.rows import row_blocks
-from .._common.tasks import Spread
-from .._common.typing import Array, Matrix
+from .._fitting.tasks import Spread
+from .._validation import Array, Matrix
+from .._validation.rows import row_blocks
 from .separators import Separators, choices
 
 # Unequal weights are counted in these many parts, so that a tie does not hang on rounding.

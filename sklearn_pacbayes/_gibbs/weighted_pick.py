@@ -6,8 +6,8 @@ import numpy as np
 
 from .._boltzmann.certify import tally_losses
 from .._boltzmann.grid import best_point
-from .._certificate.inequalities import DIVERGENCE
-from .._common.typing import Array
+from .._certificate.evidence.inequalities import DIVERGENCE
+from .._validation import Array
 from .loss_matrix import LossMatrix
 from .posterior import CertifyingRows, Posterior
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._common.typing import Array
+from .._validation import Array
 
 
 def _checked(name: str, value: ArrayLike, is_valid: Callable[[Array], Array], rule: str) -> Array:

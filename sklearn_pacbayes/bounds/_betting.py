@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 
-from .._common.typing import Array
+from .._validation import Array
 from ._arguments import as_delta, as_non_negative, as_share
 
 _BELOW_ONE = 1 - 2.0**-53

@@ -9,7 +9,7 @@ fixed in advance. Its logarithm takes the place of n·kl(L̂‖L) in the proof o
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._common.typing import Array
+from .._validation import Array
 from ._arguments import as_count, as_delta, as_non_negative, as_pair_shares, as_share
 from ._inversion import upper_limit
 

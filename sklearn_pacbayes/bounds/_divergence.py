@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammaincc, gammaln
 
-from .._common.typing import Array
+from .._validation import Array
 from ._arguments import as_count, as_non_negative, as_share
 from ._inversion import lower_limit, upper_limit
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincc, betainccinv
 
-from .._common.typing import Array
+from .._validation import Array
 from ._arguments import as_count, as_delta, as_share
 from ._divergence import sloped_upper_inverse
 from ._inversion import upper_limit

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._common.typing import Array
+from .._validation import Array
 
 # Covers the rounding error of the function being inverted.
 _SAFETY = 1e-14

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import xlogy
 
-from .._common.typing import Array
+from .._validation import Array
 from ._arguments import as_count, as_delta, as_non_negative, as_share
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import minimize_scalar
 
-from .._common.typing import Array
+from .._validation import Array
 from ._arguments import as_count, as_delta, as_non_negative, as_pair_shares
 from ._divergence import xi
 from ._gibbs import kl

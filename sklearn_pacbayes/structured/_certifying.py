@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from .._certificate import Certificate, GaussianEvidence
-from .._common.typing import Array
+from .._validation import Array
 from ._encoding import batched
 from ._margin import count_features, margin_inputs
 from ._monte_carlo import sampled_risk

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from .._common.alerts import warn
-from .._common.parameters import is_integer
-from .._common.terms import RowLoss
-from .._common.typing import Array
+from .._evaluation.models import RowLoss
+from .._validation import Array
+from .._validation.alerts import warn
+from .._validation.parameters import is_integer
 from ._encoding import is_built_in
 from ._tags import check_same_type, tags_in
 from .decoders import ChainDecoder, Decoder, TreeDecoder

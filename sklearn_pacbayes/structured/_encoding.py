@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._common.alerts import warn
-from .._common.typing import Array
+from .._validation import Array
+from .._validation.alerts import warn
 from ._training import Examples
 from .decoders import ChainDecoder, Decoder, TreeDecoder
 from .decoders._batch import Corpus

@@ -7,11 +7,11 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from .._certificate import Certificate
-from .._certificate.signing import signed
-from .._common.fingerprints import record_rows
-from .._common.parameters import prediction_rng, seed_sequence
-from .._common.tasks import single_blas_thread
-from .._common.terms import Terms
+from .._evaluation.models import Terms
+from .._evaluation.signing import signature
+from .._fingerprints import record_rows
+from .._fitting.tasks import single_blas_thread
+from .._validation.parameters import prediction_rng, seed_sequence
 from ._certifying import Seeds, recounted
 from ._distortions import distortions, mean_distortion, row_loss
 from ._encoding import checked_decoder, encode
@@ -145,13 +145,13 @@ class StructuredGibbsClassifier(FittedStateMixin, BaseEstimator):
         corpus = encode(decoder, X, y)
         with single_blas_thread:
             posterior = fit_posterior(corpus, prior, certifying, settings, seeds)
+        record = record_rows(X, y)
         certificate = Certificate(
             criterion=settings.criterion,
             delta=settings.delta,
-            assumptions=stated,
+            **signature(self, record, stated),
             **posterior.counted,
         )
-        record = record_rows(X, y)
         # In one step, so that no failure can leave a new model beside an old certificate.
         self.__dict__.update(
             _decoder=decoder,
@@ -159,7 +159,7 @@ class StructuredGibbsClassifier(FittedStateMixin, BaseEstimator):
             _prior_weights=named_weights(corpus, posterior.codes, posterior.prior_mean),
             _entropy=entropy,
             prior_indices_=np.sort(prior),
-            certificate_=signed(certificate, self, record),
+            certificate_=certificate,
             _row_sketch=record.sketch,
         )
         return self

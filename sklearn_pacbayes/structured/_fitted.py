@@ -7,8 +7,8 @@ from typing import Any, NoReturn
 from sklearn.utils.validation import check_is_fitted
 
 from .._certificate import Certificate
-from .._common.storage import VersionedPickleMixin
-from .._common.typing import Array
+from .._storage import VersionedPickleMixin
+from .._validation import Array
 from ._weights import Weights, packed, unpacked
 from .decoders import Decoder
 

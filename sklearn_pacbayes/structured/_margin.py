@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import lambertw
 
 from .. import bounds
-from .._common.typing import Array
+from .._validation import Array
 from ._training import Examples
 from .decoders._batch import Batch
 

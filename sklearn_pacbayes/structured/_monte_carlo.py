@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._common.tasks import progress_bar, run_tasks
-from .._common.typing import Array
+from .._fitting.tasks import progress_bar, run_tasks
+from .._validation import Array
 from ._training import Examples
 from .decoders._batch import Batch
 

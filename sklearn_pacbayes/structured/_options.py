@@ -4,20 +4,39 @@ from typing import Any
 
 import numpy as np
 
-from .._common.parameters import COUNT_OR_SHARE, check_parameters, one_of
-from .._common.splitting import count_of, split_units
-from .._common.typing import Array
+from .._fitting.seeding import count_of, split_units
+from .._validation import Array
+from .._validation.parameters import (
+    COUNT,
+    COUNT_OR_SHARE,
+    DELTA,
+    N_JOBS,
+    VERBOSE,
+    Rule,
+    check_parameters,
+    is_number,
+    one_of,
+)
 from ._encoding import is_built_in
 from ._posterior import Settings
 from ._tags import lacks_tags
 from .decoders import ChainDecoder, Decoder
 
-_OWN_RULES = {"criterion": one_of("kl", "hoeffding", "margin"), "prior_size": COUNT_OR_SHARE}
+_RULES = {
+    "prior_size": COUNT_OR_SHARE,
+    "C": Rule(lambda x: is_number(x) and 1e-100 < x < 1e100, "a positive number"),
+    "criterion": one_of("kl", "hoeffding", "margin"),
+    "delta": DELTA,
+    "n_epochs": COUNT.or_auto(),
+    "n_draws": COUNT,
+    "n_jobs": N_JOBS,
+    "verbose": VERBOSE,
+}
 
 
 def checked_settings(estimator: Any) -> Settings:
     given = Settings(*(getattr(estimator, name) for name in Settings._fields))
-    check_parameters(_OWN_RULES, prior_size=estimator.prior_size, **given._asdict())
+    check_parameters(_RULES, prior_size=estimator.prior_size, **given._asdict())
     if given.criterion == "margin" and estimator.prior_size:
         raise ValueError(
             "criterion='margin' needs prior_size=0: the prior of Theorem 4.2 is always N(0, I)."

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._common.tasks import progress_bar
-from .._common.typing import Array
+from .._fitting.tasks import progress_bar
+from .._validation import Array
 from ._certifying import Seeds, counted_fields
 from ._encoding import batched
 from ._scales import PRIOR_SCALES, choose_scales

@@ -8,8 +8,8 @@ which the certificate divides δ. The draws made here only guide the choice.
 import numpy as np
 
 from .. import bounds
-from .._certificate.inequalities import DIVERGENCE
-from .._common.typing import Array
+from .._certificate.evidence.inequalities import DIVERGENCE
+from .._validation import Array
 from ._margin import count_features, margin_inputs
 from ._training import Examples, typical_noise
 

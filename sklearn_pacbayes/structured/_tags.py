@@ -3,8 +3,8 @@
 from collections.abc import Collection, Hashable
 from typing import Any, TypeGuard
 
-from .._common.alerts import warn
-from .._common.typing import Array
+from .._validation import Array
+from .._validation.alerts import warn
 from .decoders import ChainDecoder, Decoder
 from .decoders._chain.decoder import as_tags
 from .decoders._input import naming_example

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._common.typing import Array
+from .._validation import Array
 from .decoders._batch import Batch
 
 _LEAST_EPOCHS, _MOST_EPOCHS = 20, 200

@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from .._common.typing import Array
+from .._validation import Array
 from .decoders._batch import Batch, Corpus
 
 

@@ -21,8 +21,8 @@ from sklearn.model_selection import GridSearchCV
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from sklearn_pacbayes import GibbsClassifier
-from sklearn_pacbayes._common import tasks
-from sklearn_pacbayes._common.tasks import run_tasks, single_blas_thread, thread_team
+from sklearn_pacbayes._fitting import tasks
+from sklearn_pacbayes._fitting.tasks import run_tasks, single_blas_thread, thread_team
 from sklearn_pacbayes._gibbs import posterior
 from sklearn_pacbayes._gibbs.sampler import landscape
 

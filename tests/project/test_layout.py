@@ -9,8 +9,10 @@ import sklearn_pacbayes
 
 ROOT = Path(sklearn_pacbayes.__file__).parent
 LAYERS = [
-    *("__init__", "datasets", "_model_selection", "_gibbs", "_holdout", "structured"),
-    *("_boltzmann", "_certificate", "bounds", "_common", "_version"),
+    *("__main__", "_cli", "__init__", "datasets", "_audit", "_monitor"),
+    *("_gibbs", "_cross_fit", "_thresholds", "structured", "_fitting", "_boltzmann"),
+    *("_evaluation", "_certificate", "_metrics", "_fingerprints", "bounds"),
+    *("_storage", "_validation", "_version"),
 ]
 
 
@@ -34,7 +36,9 @@ def imports():
     return {
         module: {
             target
-            for node in ast.walk(ast.parse(path.read_text("utf-8")))
+            for statement in ast.parse(path.read_text("utf-8")).body
+            if not ast.unparse(statement).startswith("if TYPE_CHECKING:")
+            for node in ast.walk(statement)
             if isinstance(node, ast.ImportFrom) and node.level
             for target in targets(module, node)
         }

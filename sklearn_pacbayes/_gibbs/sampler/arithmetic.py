@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from ..._common.typing import Array, Matrix
+from ..._validation import Array, Matrix
 
 
 def multiply(rows: Matrix, weights: Array) -> Array:

@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..._common.tasks import LARGEST_TEAM, Spread
-from ..._common.typing import Array, Matrix
+from ..._fitting.tasks import LARGEST_TEAM, Spread
+from ..._validation import Array, Matrix
 from .arithmetic import multiply, soft_loss
 
 _DENSE_TILE = 2**20

@@ -12,7 +12,7 @@ from scipy.optimize import brentq
 
 from ..._boltzmann.grid import Objective, best_point
 from ..._boltzmann.weights import Curve, tilt, trace_curve
-from ..._common.typing import Array
+from ..._validation import Array
 from .landscape import Checkpoint, Landscape
 from .smc import Stage, draw, move, resample, smoothing_width
 

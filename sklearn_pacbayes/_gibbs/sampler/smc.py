@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._boltzmann.weights import tilt
-from ..._common.typing import Array
+from ..._validation import Array
 from .landscape import Checkpoint, Landscape
 
 # A move ends once it has turned about this many radians: going on gains less than it costs.

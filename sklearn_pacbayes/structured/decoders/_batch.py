@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..._common.typing import Array, Matrix
+from ..._validation import Array, Matrix
 
 # A batch is also one step of training, so larger ones decode faster but learn more slowly.
 _MOST_EXAMPLES = 32

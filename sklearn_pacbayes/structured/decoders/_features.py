@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..._common.typing import Matrix
+from ..._validation import Matrix
 
 # Products of two magnitudes are squared and summed, and must stay finite.
 _LARGEST_MAGNITUDE = 1e50

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._common.parameters import is_integer
-from ..._common.typing import Array
+from ..._validation import Array
+from ..._validation.parameters import is_integer
 from ._batch import Batch, Corpus
 from ._features import FeatureRows
 from ._input import as_list, naming_example

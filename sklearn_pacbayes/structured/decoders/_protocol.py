@@ -6,7 +6,7 @@ from typing import Any
 
 from sklearn.base import BaseEstimator
 
-from ..._common.typing import Array
+from ..._validation import Array
 
 
 class Decoder(BaseEstimator, ABC):

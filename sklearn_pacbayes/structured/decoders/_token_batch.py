@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..._common.typing import Array
+from ..._validation import Array
 from ._batch import Batch
 
 

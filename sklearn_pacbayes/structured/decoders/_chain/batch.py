@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...._common.typing import Array
+from ...._validation import Array
 from .._batch import Corpus
 from .._features import FeatureRows
 from .._input import as_tokens, naming_example

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ...._common.parameters import check_parameters, one_of, require
-from ...._common.typing import Array
+from ...._validation import Array
+from ...._validation.parameters import COUNT, check_parameters, one_of, require
 from .._features import flatten, summed
 from .._input import as_list, as_token_labels, as_tokens, naming_example
 from .._protocol import Decoder
@@ -146,7 +146,7 @@ class ChainDecoder(Decoder):
         )
 
     def _corpus(self, X: list[Any], y: list[Any] | None) -> ChainCorpus:
-        check_parameters(max_length=self.max_length)
+        check_parameters({"max_length": COUNT}, max_length=self.max_length)
         tags = self._tag_list()
         corpus = ChainCorpus(X, tags, self._is_exact_match(), self.max_length)
         numbers = {tag: number for number, tag in enumerate(tags)}

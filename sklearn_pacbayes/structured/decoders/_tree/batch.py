@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from ...._common.typing import Array, Matrix
+from ...._validation import Array, Matrix
 from .._batch import Corpus
 from .._features import FeatureRows
 from .._input import as_tokens, naming_example

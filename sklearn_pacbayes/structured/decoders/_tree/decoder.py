@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ...._common.parameters import check_parameters, is_integer
-from ...._common.typing import Array
+from ...._validation import Array
+from ...._validation.parameters import COUNT, check_parameters, is_integer
 from .._features import flatten, summed
 from .._input import as_token_labels, as_tokens, naming_example
 from .._protocol import Decoder
@@ -115,7 +115,7 @@ class TreeDecoder(Decoder):
         return sum(a != b for a, b in pairs) / len(predicted)
 
     def _corpus(self, X: list[Any], y: list[Any] | None) -> TreeCorpus:
-        check_parameters(max_length=self.max_length)
+        check_parameters({"max_length": COUNT}, max_length=self.max_length)
         corpus = TreeCorpus(X, self.max_length)
         for index, output in enumerate(y or ()):
             with naming_example(index):

@@ -1,0 +1,186 @@
+"""Certificates of models inside pipelines and searches."""
+
+from dataclasses import replace
+from typing import Any
+
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import (
+    FixedThresholdClassifier,
+    GridSearchCV,
+    RandomizedSearchCV,
+    TunedThresholdClassifierCV,
+)
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from .._certificate import Certificate, charge
+from .._certificate.provenance import describe
+from .._evaluation.models import Terms, Unwrapped, terms_of, unwrap
+from .._validation.alerts import warn
+from .density import Switches, find_switches
+from .earlier_fits import check_carried, check_frozen
+from .findings import AROUND_THE_WHOLE, FRESH_ROWS, Doubt, no_certificate
+from .overrides import adaptive_search, check_model, check_wrapper
+from .searches import charge_searches, check_winner
+from .splitters import check_splitters
+from .upstream import UnsafeStepError, check_steps, leaves_of
+
+_TRUSTED = Doubt(
+    "The model was fitted through the steps now in front of it, and they learnt nothing from "
+    "these rows. This was not checked, because trust_upstream=True."
+)
+_CHECKED = Doubt(
+    "The model was fitted through the steps now in front of it, and no later fit has failed "
+    "halfway. Functions and steps that claim to be stateless are so, and treat each row alone. "
+    "New rows have the columns and units of the old ones, time stamps included."
+)
+
+
+def get_certificate(fitted: Any, *, trust_upstream: bool = False) -> Certificate:
+    """Return the certificate that is true of a fitted estimator, pipeline or search.
+
+    A model's own ``certificate_`` cannot know what was done around it. This function looks. A
+    search over k candidates is charged δ/k, at the least δ among them. Steps in front of the model
+    must be stateless, or per-column scalers that the model's own standardising undoes. Pipelines
+    and searches may nest.
+
+    Parameters
+    ----------
+    fitted : estimator
+        A fitted estimator of this package, or a `Pipeline`, `GridSearchCV`, `RandomizedSearchCV`
+        or `FrozenEstimator` that ends in one.
+    trust_upstream : bool, default=False
+        Say that the steps in front, and every frozen or fitted object that a step carries, were
+        fitted on other rows. The certificate lists that as an assumption. It does not excuse a
+        resampler, or a splitter for groups.
+
+    Returns
+    -------
+    certificate : Certificate
+
+    Raises
+    ------
+    ValueError
+        If the certificate cannot be vouched for. The message says why, and what to do.
+
+    Warns
+    -----
+    UserWarning
+        If something may void it that cannot be checked: a fitted object inside a function, a
+        subclass with its own ``fit``, splits of unknown origin. The assumptions then name it.
+
+    See Also
+    --------
+    CertifiedClassifier : Certifies any pipeline or search, by fitting it inside the guarantee.
+    holdout_bound : Certifies any fitted model on fresh rows.
+
+    References
+    ----------
+    J. Langford, "Tutorial on Practical Prediction Theory for Classification", Journal of Machine
+    Learning Research 6, 2005.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.model_selection import GridSearchCV
+    >>> from sklearn_pacbayes import GibbsClassifier, get_certificate
+    >>> model = GibbsClassifier(n_separators=16, random_state=0)
+    >>> search = GridSearchCV(model, {"gamma": [30, 100]}, cv=2).fit(*load_iris(return_X_y=True))
+    >>> get_certificate(search).choices
+    ((2, 'settings of a search'),)
+    """
+    unwrapped = unwrap(fitted)
+    doubts = [doubt for wrapper in unwrapped.wrappers for doubt in check_wrapper(wrapper)]
+    searches = [w for w in unwrapped.wrappers if not isinstance(w, Pipeline | FrozenEstimator)]
+    doubts += [doubt for search in searches for doubt in check_winner(search)]
+    terms = _terms(unwrapped.model)
+    doubts += check_model(unwrapped.model, terms)
+    _refuse_resamplers(unwrapped)
+    doubts += check_splitters(searches, [unwrapped.steps, terms.inner], terms.has_groups)
+    switches = Switches() if trust_upstream else _check_upstream(unwrapped, terms)
+    doubts += check_carried(unwrapped, terms, trust_upstream)
+    doubts += [
+        Doubt(
+            f"Nothing sparse went into the step {name!r} or came out of its branches. Otherwise "
+            "the rows chose between dense and sparse output, which sparse_threshold=0 rules out."
+        )
+        for name in switches.if_fed_sparse
+    ]
+    if unwrapped.steps:
+        doubts.append(_TRUSTED if trust_upstream else _CHECKED)
+
+    certificate: Certificate = unwrapped.model.certificate_
+    certificate = charge(certificate, 2 ** len(switches.certain), "dense or sparse forms")
+    certificate = charge_searches(certificate, searches)
+    return _annotated(certificate, unwrapped, list(dict.fromkeys(doubts)))
+
+
+def _annotated(certificate: Certificate, unwrapped: Unwrapped, doubts: list[Doubt]) -> Certificate:
+    for doubt in doubts:
+        if doubt.warning is not None:
+            warn(doubt.warning)
+    wrappers = [
+        wrapper for wrapper in unwrapped.wrappers if not isinstance(wrapper, FrozenEstimator)
+    ]
+    if not wrappers and not doubts:
+        return certificate
+    return replace(
+        certificate,
+        assumptions=(*certificate.assumptions, *(doubt.assumption for doubt in doubts)),
+        wrapper=describe(wrappers[0]) if wrappers else None,
+    )
+
+
+def _terms(model: Any) -> Terms:
+    terms = terms_of(model)
+    if terms is None:
+        raise _foreign(model)
+    if terms.refusal is not None:
+        raise ValueError(terms.refusal)
+    return terms
+
+
+def _foreign(model: Any) -> ValueError:
+    name = type(model).__name__
+    if isinstance(model, GridSearchCV | RandomizedSearchCV):
+        check_is_fitted(model)
+        return ValueError(f"This {name} kept no model to certify. Fit it with refit=True.")
+    if isinstance(model, FixedThresholdClassifier | TunedThresholdClassifierCV):
+        return no_certificate(
+            f"{name} changes the threshold, so its predictions are not the certified ones",
+            "let CertifiedThresholdClassifier choose the threshold",
+            "put CertifiedClassifier around this estimator",
+            FRESH_ROWS,
+        )
+    if hasattr(model, "cv_results_"):
+        return adaptive_search(model)
+    return no_certificate(
+        f"the predictions come from a {name}, which proves nothing by itself",
+        "put CertifiedClassifier around the whole estimator or pipeline",
+        FRESH_ROWS,
+    )
+
+
+def _refuse_resamplers(unwrapped: Unwrapped) -> None:
+    for name, step in leaves_of(unwrapped.steps):
+        if hasattr(step, "fit_resample"):
+            raise no_certificate(
+                f"the step {name!r} ({type(step).__name__}) resamples the rows, so those that "
+                "certify the model are not independent draws from the population",
+                "remove it and balance the classes with class_weight",
+                AROUND_THE_WHOLE,
+                FRESH_ROWS,
+            )
+
+
+def _check_upstream(unwrapped: Unwrapped, terms: Terms) -> Switches:
+    try:
+        check_frozen(unwrapped, terms)
+        check_steps(unwrapped.steps, terms)
+    except UnsafeStepError as error:
+        raise ValueError(
+            f"The certificate does not hold for this pipeline: {error.problem}. {error.cure}, or "
+            f"{FRESH_ROWS}. If you know that nothing in front of the model learnt from its "
+            "training rows, pass trust_upstream=True."
+        ) from None
+    return find_switches(unwrapped.steps)

@@ -1,0 +1,155 @@
+"""What a search costs: a share of δ for each candidate, at the least δ among them."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from inspect import isroutine
+from numbers import Real
+from typing import Any, NamedTuple
+
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV, ParameterGrid, RandomizedSearchCV
+
+from .._certificate import Certificate, charge
+from .._certificate.provenance import describe
+from .._evaluation.models import unwrap
+from .findings import Doubt, no_certificate
+from .parts import is_estimator, parts_of
+from .upstream import passes_through
+
+_RUN_OPTIONS = "n_jobs", "verbose", "memory", "pre_dispatch"
+_ONE_DELTA = "fit the search again with one delta for all candidates"
+
+
+class _Level(NamedTuple):
+    """The δ of a candidate's model, and the size of the candidate's own searches."""
+
+    delta: float
+    n_settings: int = 1
+
+
+def check_winner(search: Any) -> Iterator[Doubt]:
+    """Refuse a `best_estimator_` that the recorded candidates did not produce."""
+    if not search.refit:
+        raise _stale(search, "it now has refit=False")
+    if not all(hasattr(search, name) for name in ("cv_results_", "best_index_", "best_params_")):
+        raise _stale(search, "it has no results")
+    candidates, index = search.cv_results_["params"], search.best_index_
+    if index >= len(candidates) or describe(candidates[index]) != describe(search.best_params_):
+        raise _stale(search, "its best_params_ are not among its cv_results_")
+    used = search.best_estimator_.get_params()
+    for name, value in search.best_params_.items():
+        if name not in used or not _agree(value, used[name]):
+            raise _stale(search, f"its {name!r} differs from best_params_")
+    # These may as well have been set after the fit, on an estimator that is used again elsewhere.
+    for name, value in _configured(search.estimator, search.best_params_).get_params().items():
+        is_run_option = name.rpartition("__")[2] in _RUN_OPTIONS
+        if name in used and not is_run_option and not _agree(value, used[name]):
+            yield Doubt(
+                f"The winner was picked among the {len(candidates):,} settings that the search "
+                f"records, though its {name!r} is not that of the search's estimator.",
+                f"The {name!r} of best_estimator_ is not that of the search's estimator. If the "
+                "winner is left from an earlier, larger search, the certificate is false. Fit the "
+                "search again to be sure.",
+            )
+            return
+
+
+def charge_searches(certificate: Certificate, searches: list[Any]) -> Certificate:
+    """Pay for the searches around a model, which are given outermost first."""
+    for search in reversed(searches):
+        candidates = search.cv_results_["params"]
+        levels = _levels_among(search.estimator, candidates)
+        if len(levels) > 1 and certificate.evidence.is_tied_to_delta:
+            raise no_certificate(
+                "the candidates of this search differ in delta, or in the size of a search of "
+                "their own, and a certified threshold cannot be recomputed at another level",
+                f"{_ONE_DELTA} and no search inside another",
+            )
+        # Otherwise the rows would choose the confidence at which the winner is quoted.
+        if len(deltas := {level.delta for level in levels}) > 1:
+            certificate = replace(certificate, delta=min(certificate.delta, *deltas))
+        certificate = charge(certificate, len(candidates), "settings of a search")
+    return certificate
+
+
+def _stale(search: Any, sign: str) -> ValueError:
+    return no_certificate(
+        f"the best_estimator_ of this {type(search).__name__} may be left from another fit, among "
+        f"an unknown number of candidates ({sign})",
+        "fit the search again with refit=True and every candidate that you have tried",
+    )
+
+
+def _is_plain(value: Any) -> bool:
+    """Whether a setting is made of numbers and words alone."""
+    kinds = str, Real, type(None), list, tuple, dict
+    return all(isinstance(part, kinds) for _, part in parts_of(value))
+
+
+def _agree(searched: Any, used: Any) -> bool:
+    # A union's fit replaces "passthrough", also in its list of branches.
+    if passes_through(searched) and passes_through(used):
+        return True
+    if isinstance(searched, list) and not _is_plain(used):
+        return True
+    if _is_plain(searched) or isroutine(searched):
+        return describe(searched) == describe(used)
+    # Objects are copied, configured further and fitted, so at most their type lasts.
+    return not is_estimator(searched) or type(searched) is type(used)
+
+
+def _may_set_level(name: str, value: Any) -> bool:
+    own_name = name.rpartition("__")[2]
+    sizes_a_search = own_name in ("param_grid", "param_distributions", "n_iter")
+    return own_name == "delta" or sizes_a_search or any(is_estimator(p) for _, p in parts_of(value))
+
+
+def _levels_among(estimator: Any, candidates: Iterable[Mapping[str, Any]]) -> set[_Level]:
+    relevant = ({k: v for k, v in each.items() if _may_set_level(k, v)} for each in candidates)
+    distinct = {tuple((k, id(v)) for k, v in each.items()): each for each in relevant}
+    return {level for each in distinct.values() for level in _levels(_configured(estimator, each))}
+
+
+def _configured(estimator: Any, settings: dict[str, Any]) -> Any:
+    if not settings:
+        return estimator
+    try:
+        return clone(estimator).set_params(**clone(settings, safe=False))
+    except (AttributeError, ValueError) as error:
+        raise no_certificate(
+            "the estimator of this search was replaced after the fit, so the delta of its "
+            "candidates is unknown",
+            "fit the search again",
+        ) from error
+
+
+def _levels(candidate: Any) -> set[_Level]:
+    """Read the levels that an unfitted candidate could reach."""
+    unwrapped = unwrap(candidate)
+    for part in (*unwrapped.wrappers, unwrapped.model):
+        if isinstance(part, GridSearchCV):
+            grid = ParameterGrid(part.param_grid)
+            size = len(grid)
+        elif isinstance(part, RandomizedSearchCV):
+            grid, size = _possible_draws(part.param_distributions), part.n_iter
+        else:
+            continue
+        inside = _levels_among(part.estimator, grid)
+        return {_Level(delta, n_settings * size) for delta, n_settings in inside}
+    delta = getattr(unwrapped.model, "delta", None)
+    # A candidate without a valid δ has no certificate, and so no claim that could fail.
+    return {_Level(float(delta))} if isinstance(delta, Real) and 0 < float(delta) < 1 else set()
+
+
+def _possible_draws(distributions: Any) -> ParameterGrid:
+    grids = []
+    for space in [distributions] if isinstance(distributions, Mapping) else distributions:
+        drawn = [name for name, values in space.items() if hasattr(values, "rvs")]
+        if any(name.rpartition("__")[2] == "delta" for name in drawn):
+            raise no_certificate(
+                "a search inside another draws delta at random, so the least delta is unknown",
+                _ONE_DELTA,
+            )
+        listed = {name: list(values) for name, values in space.items() if name not in drawn}
+        grids.append({k: v for k, v in listed.items() if _may_set_level(k, v)})
+    return ParameterGrid(grids)

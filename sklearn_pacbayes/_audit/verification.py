@@ -1,0 +1,192 @@
+"""Whether a certificate belongs to a model, as it is deployed, and to these rows."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._certificate import Certificate, HeldOutEvidence
+from .._certificate.provenance import describe_parameters
+from .._certificate.stored import differences
+from .._evaluation.models import terms_of, unwrap
+from .._evaluation.outcomes import held_out_inputs, judge, read_truth
+from .._evaluation.row_by_row import N_ROWS_PROBED, check_row_by_row
+from .._fingerprints import record_rows
+from .._validation.alerts import warn
+from .._validation.parameters import LOSS, check_parameters, require
+from .._validation.rows import count_rows, take_rows
+from .certificate import get_certificate
+
+_REFIT = "Fit the whole model again, and use its new certificate."
+_GROUNDS = ("n_certifying_samples", "empirical_risk", "complexity", "gamma", "n_gammas", "evidence")
+
+
+def verify_certificate(
+    fitted: Any,
+    X: Any,
+    y: Any,
+    *,
+    groups: Any = None,
+    certificate: Certificate | None = None,
+    loss: Any = "auto",
+    trust_upstream: bool = False,
+) -> Certificate:
+    """Recount what a certificate rests on, through the model as deployed, and raise if it differs.
+
+    It catches what `get_certificate` cannot see: a step that was changed or refitted after the
+    model was, a refit that failed halfway, another model, or other rows. It cannot check the
+    assumptions, such as that the rows are independent.
+
+    Parameters
+    ----------
+    fitted : estimator
+        The fitted model, pipeline or search, as it is deployed.
+    X, y
+        What ``fit`` was given, in the same order; any container will do.
+    groups : array-like of shape (n_samples,), default=None
+        The groups of the rows. A fitted estimator remembers its own, so these are optional
+        except for a certificate of `holdout_bound`.
+    certificate : Certificate, default=None
+        A certificate from elsewhere, such as a stored one; by default the model's own. For a
+        result of `holdout_bound`, pass the fresh rows as X and y.
+    loss : "auto" or callable, default="auto"
+        The loss that `holdout_bound` was given.
+    trust_upstream : bool, default=False
+        As in `get_certificate`.
+
+    Returns
+    -------
+    certificate : Certificate
+        The certificate that was verified.
+
+    Raises
+    ------
+    ValueError
+        If the certificate does not belong to this model and these rows, or holds too little to
+        be checked. An old one that can be checked only in part draws a warning.
+
+    See Also
+    --------
+    get_certificate : The certificate of a pipeline or a search.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn_pacbayes import GibbsClassifier, verify_certificate
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = GibbsClassifier(random_state=0).fit(X, y)
+    >>> verify_certificate(model, X, y) == model.certificate_
+    True
+    >>> verify_certificate(model, 10 * X, y)  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    ValueError: The certificate was issued for other rows...
+    """
+    check_parameters({"loss": LOSS}, loss=loss)
+    is_valid = certificate is None or isinstance(certificate, Certificate)
+    require(is_valid, "certificate", type(certificate), "a Certificate; see Certificate.from_dict")
+    unwrapped = unwrap(fitted)
+    terms = terms_of(unwrapped.model)
+    own = None if terms is None else getattr(unwrapped.model, "certificate_", None)
+    if certificate is not None and (own is None or _first_difference(certificate, own)):
+        return _verify_on_fresh_rows(fitted, X, y, groups, loss, certificate)
+
+    current = get_certificate(fitted, trust_upstream=trust_upstream)
+    if terms is None or terms.recount is None:
+        raise ValueError(
+            "This certificate was stored by an earlier release, and holds too little to be "
+            f"checked: it lacks a digest of the data and the seed of its draws. {_REFIT}"
+        )
+    stated = current if certificate is None else certificate
+    if stated.n_candidates < current.n_candidates:
+        raise ValueError(
+            f"The certificate allows for {stated.n_candidates} candidates, but this model was "
+            f"picked among {current.n_candidates}. Use get_certificate(fitted)."
+        )
+    if groups is not None and stated.unit != "group":
+        raise ValueError(
+            f"The certificate takes its {stated.unit}s to be independent, but these come in "
+            "groups. Fit a CertifiedClassifier with groups=."
+        )
+    try:
+        inputs = unwrapped.model_input(X)
+    except Exception as error:
+        raise ValueError(
+            f"The steps in front of the model fail on these rows ({type(error).__name__}: "
+            f"{error}). If they are its training rows, a step has changed since. {_REFIT}"
+        ) from error
+    _check_digest(stated, inputs, y, has_steps=bool(unwrapped.steps))
+    try:
+        recounted = terms.recount(inputs, y, groups)
+    except (IndexError, ValueError) as error:
+        raise ValueError(f"The recount failed on this model and these rows: {error}") from error
+    verified = _matching(stated, recounted)
+    few = take_rows(X, np.arange(min(count_rows(X), N_ROWS_PROBED)))
+    check_row_by_row(fitted.predict, "predict", few, fitted.predict(few))
+    return verified
+
+
+def _verify_on_fresh_rows(
+    fitted: Any, X: Any, y: Any, groups: Any, loss: Any, stated: Certificate
+) -> Certificate:
+    record = stated.provenance
+    is_other_model = record is not None and (
+        record.estimator != type(fitted).__name__
+        or not describe_parameters(fitted).items() >= record.parameters.items()
+    )
+    if is_other_model or not isinstance(stated.evidence, HeldOutEvidence):
+        raise ValueError(
+            "The certificate was issued for another model, or for another fit of this one. Pass "
+            "the model that it came from."
+        )
+    if stated.evidence.rates[0].method == "chernoff":
+        raise ValueError(
+            "This certificate was stored by an earlier release, and holds too little to be "
+            "checked: only a mean distortion. Call holdout_bound again."
+        )
+    if (stated.unit == "group") != (groups is not None):
+        raise ValueError(
+            f"The certificate counts {stated.unit}s. Pass groups= as it was given for it."
+        )
+    _check_digest(stated, X, y, has_steps=False)
+    truth = read_truth(y, groups, count_rows(X), getattr(fitted, "classes_", None))
+    evidence = judge(fitted, fitted.predict(X), truth, loss)
+    if record is None:  # the first release counted no precision or F1
+        evidence = replace(evidence, rates=evidence.rates[: len(stated.evidence.rates)])
+    return _matching(stated, replace(stated, **held_out_inputs(evidence)))
+
+
+def _check_digest(stated: Certificate, X: Any, y: Any, *, has_steps: bool) -> None:
+    if stated.provenance is None:
+        return
+    if record_rows(X, y).digest != stated.provenance.data_digest:
+        steps = (
+            " If they are, a step in front of the model has been changed or refitted since, "
+            f"perhaps by a fit that failed halfway, or rounds otherwise on this machine. {_REFIT}"
+        )
+        raise ValueError(
+            "The certificate was issued for other rows than those that now reach the model: their "
+            "digests differ. X and y must be the ones that it was issued for, in the same order."
+            + steps
+            * has_steps
+        )
+
+
+def _first_difference(stated: Certificate, recounted: Certificate) -> str | None:
+    first, second = stated.to_dict(), recounted.to_dict()
+    return next(differences({name: first[name] for name in _GROUNDS}, second), None)
+
+
+def _matching(stated: Certificate, recounted: Certificate) -> Certificate:
+    if difference := _first_difference(stated, recounted):
+        raise ValueError(
+            f"The recount differs from the certificate: its {difference}. The model has been "
+            "changed since, or the certificate is for another model, loss, groups or rows. "
+            f"{_REFIT}"
+        )
+    if stated.provenance is None:
+        warn(
+            "The recount agrees, but this certificate was stored by an earlier release and holds "
+            "too little to be checked in full: without a digest, nothing shows that these are the "
+            "very rows that it was issued for."
+        )
+    return stated

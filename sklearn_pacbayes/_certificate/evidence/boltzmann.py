@@ -1,0 +1,262 @@
+"""The evidence of a Boltzmann posterior, exact or sampled."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+
+from ..._validation import Array
+from ...bounds import hoeffding_excess_risk
+from ..records import Bound, Guarantee, Label
+from ..wording import baseline, percent_ceiling
+from . import Evidence, Wording, needed, recall_guarantees
+from .inequalities import DIVERGENCE, LOCALISED, VOTE, VOTE_KEYS
+
+if TYPE_CHECKING:
+    from ..certificate import Certificate
+
+_MODEL_NAMES = {
+    "vote": "predict (the majority vote)",
+    "gibbs": "sample_predictions (a random separator for each row)",
+    "separator": "best_separator_.predict (one linear separator)",
+}
+_DEPLOYED_SEPARATOR_NAMES = {
+    "separator": "predict (one linear separator)",
+    "gibbs": _MODEL_NAMES["gibbs"],
+}
+_VOTER_NAMES = {
+    "vote": "The vote (by weighted majority)",
+    "gibbs": "A random voter (drawn by weight for each row)",
+    "separator": "The best voter (column {})",
+}
+_PREDICTORS = {"vote": "vote", "gibbs": "sample_predictions", "separator": "best_separator_"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassEvidence:
+    """A posterior's record on the certifying rows of one class.
+
+    Attributes
+    ----------
+    label : label
+    n_samples : int
+    empirical_risk : float
+        The Gibbs risk within the class.
+    disagreement : float or None
+    separator_empirical_risk : float or None
+        The error of the certified single voter; None if it was not recorded.
+    n_vote_errors : int or None
+        How many of the rows the vote gets wrong; None if it was not recorded.
+    """
+
+    label: Label
+    n_samples: int
+    empirical_risk: float
+    disagreement: float | None
+    separator_empirical_risk: float | None = None
+    n_vote_errors: int | None = None
+
+    def observed(self, target: str) -> float | None:
+        if target == "vote":
+            errors = self.n_vote_errors
+            return None if errors is None else errors / max(self.n_samples, 1)
+        return self.empirical_risk if target == "gibbs" else self.separator_empirical_risk
+
+
+@dataclass(frozen=True, kw_only=True)
+class BoltzmannEvidence(Evidence):
+    """What the bounds of a Boltzmann posterior need beyond the main inputs.
+
+    Attributes
+    ----------
+    voters : {"particles", "pool", "own"}
+        A sampler's particles, or an exactly weighted finite class: ours or the caller's own.
+    same_loss : bool
+        Whether the posterior is built from the certified loss, as `oneto` needs.
+    inequality : {"kl", "catoni"}
+        The inequality behind the guarantees, fixed by the parameters before any data are seen.
+    disagreement : float or None
+        The share of pairs of voters (from distinct islands, with a sampler) in which exactly one
+        errs. None if the losses are not all 0 or 1, so that there is no vote.
+    separator_index : int
+        Which voter the `separator` bound covers.
+    separator_empirical_risk, separator_complexity : float
+        That voter's empirical risk, and its complexity with the cost of picking it.
+    classes : tuple of ClassEvidence
+    predictor : {"vote", "separator"}
+        What the model's ``predict`` returns.
+    n_voters : int or None
+        None if it was not recorded.
+    """
+
+    kind: ClassVar[str] = "boltzmann"
+    unit = "row"
+
+    voters: str
+    same_loss: bool
+    inequality: str
+    disagreement: float | None
+    separator_index: int
+    separator_empirical_risk: float
+    separator_complexity: float
+    classes: tuple[ClassEvidence, ...] = ()
+    predictor: str = "vote"
+    n_voters: int | None = None
+
+    @property
+    def _is_exact(self) -> bool:
+        return self.voters != "particles"
+
+    def _gibbs_rows(self, certificate: Certificate, risk: float) -> dict[str, Bound]:
+        common = {"empirical_risk": risk, **_sample(certificate)}
+        rows = {}
+        for key, (formula, source) in DIVERGENCE.items():
+            value = float(formula(complexity=needed(certificate.complexity), **common))
+            rows[key] = Bound(value, "gibbs", True, source)
+        grid = {"gamma": needed(certificate.gamma), "n_gammas": needed(certificate.n_gammas)}
+        for key, (formula, source) in LOCALISED.items():
+            if key != "oneto" or self.same_loss:
+                value = float(formula(**grid, **common))
+                # Theorem 5 is about the exact posterior; particles inherit it only through `kl`.
+                rows[key] = Bound(
+                    value, "gibbs", self._is_exact or value >= rows["kl"].value, source
+                )
+        return rows
+
+    def bounds(self, certificate: Certificate) -> dict[str, Bound]:
+        rows = self._gibbs_rows(certificate, certificate.empirical_risk)
+        for key, (formula, source) in VOTE.items():
+            if self.disagreement is not None and (key != "c_bound" or self._is_exact):
+                value = formula(
+                    empirical_risk=certificate.empirical_risk,
+                    disagreement=self.disagreement,
+                    complexity=certificate.complexity,
+                    **_sample(certificate),
+                )
+                rows[key] = Bound(float(value), "vote", True, source)
+        formula, source = DIVERGENCE[self.inequality]
+        value = formula(
+            empirical_risk=self.separator_empirical_risk,
+            complexity=self.separator_complexity,
+            **_sample(certificate),
+        )
+        rows["separator"] = Bound(float(value), "separator", True, f"{source}, for one voter")
+        return rows
+
+    def floors(self, certificate: Certificate) -> dict[str, Bound]:
+        # kl(q‖p) = kl(1 − q‖1 − p), so a floor on the risk is a ceiling on the accuracy.
+        mirrored = self._gibbs_rows(certificate, 1 - certificate.empirical_risk)
+        return {
+            key: replace(row, value=1 - row.value)
+            for key, row in mirrored.items()
+            if key == "kl" or key in LOCALISED
+        }
+
+    def excess_risk(self, certificate: Certificate) -> float | None:
+        is_at_root_n = math.isclose(
+            needed(certificate.gamma) ** 2, certificate.n_certifying_samples
+        )
+        # On a longer grid the rows chose γ, and the theorem is about a γ fixed in advance.
+        applies = self._is_exact and self.same_loss and is_at_root_n and certificate.n_gammas == 1
+        if not applies or self.n_voters is None:
+            return None
+        return float(
+            hoeffding_excess_risk(complexity=math.log(self.n_voters), **_sample(certificate))
+        )
+
+    def guarantee_keys(self) -> dict[str, tuple[str, ...]]:
+        vote = {} if self.disagreement is None else {"vote": VOTE_KEYS[self.inequality]}
+        return {**vote, "gibbs": (self.inequality,), "separator": ("separator",)}
+
+    def class_bounds(self, certificate: Certificate, target: str) -> dict[Label, float]:
+        of_separator = target == "separator"
+        risks = [group.observed(target if of_separator else "gibbs") for group in self.classes]
+        if not risks or None in risks or target not in self.guarantee_keys():
+            return {}
+        counts = np.array([group.n_samples for group in self.classes])
+        common: dict[str, Any] = {
+            "empirical_risk": risks,
+            "complexity": self.separator_complexity if of_separator else certificate.complexity,
+            "n": np.maximum(counts, 1),
+            "delta": certificate._delta_per_candidate / len(self.classes),
+        }
+        formulas: list[Callable[..., Array]] = [DIVERGENCE[self.inequality].formula]
+        if target == "vote":
+            common["disagreement"] = [group.disagreement for group in self.classes]
+            formulas = [VOTE[key].formula for key in VOTE_KEYS[self.inequality]]
+        values = np.min([formula(**common) for formula in formulas], axis=0)
+        labels = [group.label for group in self.classes]
+        return dict(zip(labels, np.where(counts > 0, values, 1.0).tolist(), strict=True))
+
+    def _predictor_of(self, target: str) -> str:
+        is_deployed = target == self.predictor and self.voters != "own"
+        return "predict" if is_deployed else _PREDICTORS[target]
+
+    def _observed_vote_error(self, n: int) -> float | None:
+        errors = [group.n_vote_errors for group in self.classes if group.n_vote_errors is not None]
+        return sum(errors) / n if errors else None
+
+    def guarantees(
+        self, certificate: Certificate, rows: Mapping[str, Bound]
+    ) -> Iterator[Guarantee]:
+        n = certificate.n_certifying_samples
+        observed = {
+            "vote": self._observed_vote_error(n),
+            "gibbs": certificate.empirical_risk,
+            "separator": self.separator_empirical_risk,
+        }
+        for target, keys in self.guarantee_keys().items():
+            predictor = self._predictor_of(target)
+            error = Guarantee(
+                predictor=predictor,
+                metric="error",
+                side="upper",
+                value=min(rows[key].value for key in keys),
+                observed=observed[target],
+                n_units=n,
+                family=f"{predictor}: error",
+            )
+            yield error
+            if target == "gibbs":
+                family = error.family if self.inequality == "kl" else f"{predictor}: floor"
+                floor = self.floors(certificate)["kl"].value
+                yield replace(
+                    error, metric="error_or_tie", side="lower", value=floor, family=family
+                )
+            if self.disagreement is not None:  # a recall is about right and wrong answers
+                seen = {c.label: (c.observed(target), c.n_samples) for c in self.classes}
+                yield from recall_guarantees(
+                    predictor, self.class_bounds(certificate, target), seen
+                )
+
+    def wording(self, certificate: Certificate) -> Wording:
+        remarks = []
+        if self.classes:
+            commonest = max(self.classes, key=lambda group: group.n_samples)
+            n = certificate.n_certifying_samples
+            remarks.append(baseline(commonest.label, commonest.n_samples, n))
+        if (excess := self.excess_risk(certificate)) is not None:
+            remarks.append(
+                f"A random voter's risk exceeds that of the best of the {self.n_voters:,} voters "
+                f"by at most {percent_ceiling(excess)}."
+            )
+        names = _MODEL_NAMES if self.predictor == "vote" else _DEPLOYED_SEPARATOR_NAMES
+        predictors = {
+            self._predictor_of(target): name.format(self.separator_index)
+            for target, name in (_VOTER_NAMES if self.voters == "own" else names).items()
+        }
+        loss = "loss" if self.disagreement is None else None
+        return Wording(predictors, loss, remarks=tuple(remarks))
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> Self:
+        classes = tuple(ClassEvidence(**group) for group in fields["classes"])
+        return cls(**{**fields, "classes": classes})
+
+
+def _sample(certificate: Certificate) -> dict[str, Any]:
+    return {"n": certificate.n_certifying_samples, "delta": certificate._delta_per_candidate}

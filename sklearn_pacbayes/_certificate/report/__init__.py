@@ -1,0 +1,1 @@
+"""A certificate in words, as a page and as a picture."""

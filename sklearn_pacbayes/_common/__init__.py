@@ -1,1 +1,0 @@
-"""What every estimator shares: checks of parameters, labels and rows, tasks, and storage."""

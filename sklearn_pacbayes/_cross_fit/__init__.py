@@ -1,0 +1,1 @@
+"""`CertifiedClassifier`: any estimator, certified by cross-fitting."""

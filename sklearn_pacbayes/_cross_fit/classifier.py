@@ -1,0 +1,170 @@
+"""The estimator that certifies any other by cross-fitting."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+
+from .._certificate import Certificate
+from .._certificate.assumptions import NOTHING_LEARNT_BEFORE, UNSEEN_ROWS, list_assumptions
+from .._evaluation.losses import check_loss_is_known, kind_of_output, own_loss, resolve_loss
+from .._evaluation.outcomes import Truth, held_out_inputs, judge, read_truth
+from .._evaluation.row_by_row import N_ROWS_PROBED, check_row_by_row
+from .._fitting.training import Training, other_rows
+from .._fitting.wrapper import CertifiedMetaEstimator
+from .._validation.parameters import COUNT, LOSS, N_JOBS, VERBOSE, Rule, is_integer, seed_sequence
+from .._validation.rows import count_rows
+from .folds import Candidate, best_of_folds, draw_folds
+
+
+class CertifiedClassifier(CertifiedMetaEstimator):
+    """Any classifier or pipeline, with guarantees on its ``predict`` from the training data alone.
+
+    The rows are shuffled and cut into folds. For each fold a clone is fitted on the other rows
+    and bounded exactly on that fold, with an equal share of `delta`. The clone with the lowest
+    guarantee is the model. It is not refitted on all rows, since that would have no guarantee.
+
+    Put every step that learns from the data inside `estimator`: preprocessing, resampling,
+    searches, calibration.
+
+    Parameters
+    ----------
+    estimator : estimator
+        Anything with ``fit`` and ``predict``. It gets X and y as they are, and its unset seeds
+        are drawn from `random_state`. A ``FrozenEstimator`` is not refitted, and all rows certify.
+    n_folds : int, default=3
+        Two folds give the lowest guarantee, and more folds the better model.
+    n_repeats : int, default=1
+        How many shuffles are cut into folds. More lower the guarantee a little.
+    loss : "auto" or callable, default="auto"
+        What the error is the mean of. "auto" is a wrong label, or for sequences and trees the
+        share of wrong tokens (a decoder's own distortion, if there is one). A function
+        ``loss(y_true, y_pred)`` gives each row a loss from 0 to 1; multi-label output needs one.
+    delta : float, default=0.05
+        The probability with which each family of guarantees may fail.
+    n_jobs : int or None, default=None
+        How many folds are fitted at once, through joblib. The result does not depend on it.
+    random_state : int, RandomState, Generator or None, default=None
+        Seeds the folds and the clones. Fix it before you see the result.
+    verbose : int or bool, default=0
+        Whether to show a progress bar.
+
+    Attributes
+    ----------
+    certificate_ : Certificate
+        The error, the balanced accuracy, and each class's recall, precision and F1.
+    estimator_ : estimator
+        The deployed clone.
+    certifying_indices_ : ndarray of int
+        The positions of the rows that it was certified on; it was fitted on the others.
+    classes_ : ndarray of shape (n_classes,)
+    n_features_in_ : int
+    feature_names_in_ : ndarray of shape (n_features,)
+
+    See Also
+    --------
+    holdout_bound : The same guarantees for a fitted model and fresh rows.
+    CertifiedThresholdClassifier : Meet a stated recall or precision.
+    CertifiedSelectiveClassifier : Answer only the rows that are safe to answer.
+
+    References
+    ----------
+    J. Langford, "Tutorial on Practical Prediction Theory for Classification", Journal of Machine
+    Learning Research 6, 2005: the test set bound, and the union bound over a finite class.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from sklearn.preprocessing import StandardScaler
+    >>> from sklearn_pacbayes import CertifiedClassifier
+    >>> pipeline = make_pipeline(StandardScaler(), LogisticRegression())
+    >>> model = CertifiedClassifier(pipeline, random_state=0)
+    >>> certificate = model.fit(*load_breast_cancer(return_X_y=True)).certificate_
+    >>> certificate.risk_bound < 0.07
+    True
+    >>> certificate.guarantee("recall", 0).value > 0.8
+    True
+    """
+
+    _rules = CertifiedMetaEstimator._rules | {
+        "n_folds": Rule(lambda x: is_integer(x) and x >= 2, "an integer, 2 or more"),
+        "n_repeats": COUNT,
+        "loss": LOSS,
+        "n_jobs": N_JOBS,
+        "verbose": VERBOSE,
+    }
+
+    def __init__(
+        self,
+        estimator: Any,
+        *,
+        n_folds: int = 3,
+        n_repeats: int = 1,
+        loss: Any = "auto",
+        delta: float = 0.05,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.n_folds = n_folds
+        self.n_repeats = n_repeats
+        self.loss = loss
+        self.delta = delta
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _fit(self, training: Training) -> dict[str, Any]:
+        if is_classifier(self):  # to a tagger, a table is sequences of one length
+            check_loss_is_known(self.loss, training.truth.y)
+        seed = seed_sequence(self.random_state)
+        if self._is_frozen:
+            n_candidates, rows, X = 1, np.arange(training.n_rows), training.X
+            predictions = self.estimator.predict(X)
+            evidence = judge(self.estimator, predictions, training.truth, self.loss)
+            best = Candidate(self.estimator, predictions, evidence)
+        else:
+            folds = draw_folds(training, int(self.n_folds), int(self.n_repeats), seed)
+            fold, best = best_of_folds(
+                self.estimator,
+                training,
+                folds,
+                loss=self.loss,
+                delta=self.delta,
+                n_jobs=self.n_jobs,
+                verbose=self.verbose,
+            )
+            n_candidates, rows = len(folds), fold.rows
+            X = training.inputs(rows[:N_ROWS_PROBED], other_rows(rows, training.n_rows))
+        check_row_by_row(best.estimator.predict, "predict", X, best.predictions)
+        self.estimator_, self.certifying_indices_, self._loss = best.estimator, rows, self.loss
+        origin = UNSEEN_ROWS if self._is_frozen else NOTHING_LEARNT_BEFORE
+        has_classes = len(best.evidence.rates) > 1
+        return {
+            **held_out_inputs(best.evidence),
+            "n_candidates": n_candidates,
+            "choices": ((n_candidates, "folds"),) if n_candidates > 1 else (),
+            "assumptions": list_assumptions(best.evidence.unit, origin, has_classes=has_classes),
+        }
+
+    def _recertify(self, X: Any, truth: Truth) -> Certificate:
+        evidence = judge(self.estimator_, self.predict(X), truth, self._loss)
+        return replace(self.certificate_, **held_out_inputs(evidence))
+
+    def predict(self, X: Any) -> Any:
+        """Return the answers of the deployed clone, which the certificate covers."""
+        X = self._inputs(X)
+        return self.estimator_.predict(X)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy; for sequences and trees, one minus the mean certified loss."""
+        if own_loss(self) is None and kind_of_output(y) != "examples":
+            return float(super().score(X, y, sample_weight))
+        read_truth(y, None, count_rows(X))
+        loss = resolve_loss(self._loss, y, own_loss(self))
+        assert loss is not None  # only plain labels have none
+        return float(1 - np.average(loss.function(y, self.predict(X)), weights=sample_weight))

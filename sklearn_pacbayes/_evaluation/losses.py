@@ -1,0 +1,132 @@
+"""What counts as wrong: another label, a share of wrong tokens, or the caller's own loss."""
+
+from collections.abc import Callable, Mapping, Set
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._validation import Array
+from .._validation.labels import as_labels, check_comparable, positions_in
+from .models import RowLoss, terms_of, unwrap
+
+
+def _is_collection(item: Any) -> bool:
+    return hasattr(item, "__len__") and not isinstance(item, str | bytes)
+
+
+def kind_of_output(y: Any) -> str:
+    """Return "labels" for one label a row, "table" for several columns, or else "examples"."""
+    shape = getattr(y, "shape", ())
+    if sparse.issparse(y) or (len(shape) > 1 and shape[1:] != (1,)):
+        return "table"
+    if len(shape) > 1 or not _is_collection(y) or isinstance(y, Mapping | Set) or not len(y):
+        return "labels"  # whose check says what is amiss
+    first = next(iter(y))
+    first = first.as_py() if hasattr(first, "as_py") else first
+    return "examples" if _is_collection(first) else "labels"
+
+
+def own_loss(estimator: Any) -> RowLoss | None:
+    """Return the loss that a fitted model defines itself, as a decoder does."""
+    terms = terms_of(unwrap(estimator).model)
+    return None if terms is None else terms.loss
+
+
+def check_loss_is_known(loss: Any, y: Any) -> None:
+    if kind_of_output(y) == "table" and not callable(loss):
+        raise ValueError(
+            "y has several columns, so there is more than one way to be wrong. Pass loss=, a "
+            "function that gives each row a loss from 0 to 1. For the share of wrong labels: "
+            "loss=lambda y_true, y_pred: (y_true != y_pred).mean(axis=1)."
+        )
+
+
+def resolve_loss(loss: Any, y: Any, own: RowLoss | None) -> RowLoss | None:
+    """Return the loss to certify; None stands for wrong labels."""
+    if callable(loss):
+        return RowLoss("loss", lambda y_true, y_pred: checked_losses(loss, y_true, y_pred))
+    if own is not None or kind_of_output(y) == "labels":
+        return own
+    check_loss_is_known(loss, y)
+    return RowLoss("share of wrong tokens", token_losses)
+
+
+def checked_losses(loss: Callable[[Any, Any], Any], y_true: Any, y_pred: Any) -> Array:
+    if kind_of_output(y_true) != "examples":
+        # Plain arrays, so that no index of a frame is aligned and lists compare element by element.
+        y_true, y_pred = _as_array(y_true), _as_array(y_pred)
+    result = loss(y_true, y_pred)
+    try:
+        losses = np.ma.filled(np.ma.asarray(result, dtype=np.float64), np.nan)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"loss must return numbers from 0 to 1, but: {error}") from error
+    if losses.shape != (len(y_true),):
+        raise ValueError(
+            f"loss must return one number for each of the {len(y_true):,} rows, not their mean; "
+            f"got the shape {losses.shape}."
+        )
+    if len(outside := losses[~((losses >= 0) & (losses <= 1))]):
+        raise ValueError(
+            f"loss must lie between 0 and 1, but it returned {outside[0]}. Divide it by the "
+            "largest cost that is possible, fixed in advance, and multiply the guarantee by that."
+        )
+    return losses
+
+
+def _as_array(values: Any) -> Array:
+    array = values.toarray() if sparse.issparse(values) else np.asarray(values)
+    return array[:, 0] if array.shape[1:] == (1,) else array
+
+
+def _tokens(sequence: Any, index: int) -> list[Any]:
+    sequence = sequence.as_py() if hasattr(sequence, "as_py") else sequence
+    if not _is_collection(sequence) or isinstance(sequence, Mapping | Set):
+        raise ValueError(
+            f"Output {index} is of type {type(sequence).__name__}, and not a sequence of "
+            "tags, like the others. For one label a row, make y a flat list; or else pass loss=, a "
+            "function that gives each row a loss from 0 to 1."
+        )
+    return list(sequence)
+
+
+def token_losses(y_true: Any, y_pred: Any) -> Array:
+    """Return each sequence's share of wrong tags, or of wrong heads."""
+    losses, true_tags, predicted_tags = [], set(), set()
+    for index, pair in enumerate(zip(y_true, y_pred, strict=True)):
+        true, predicted = (_tokens(sequence, index) for sequence in pair)
+        if len(true) != len(predicted) or not true:
+            raise ValueError(
+                f"An example has {len(true)} true tags and {len(predicted)} predicted ones. Each "
+                "needs one of both for every token, and at least one token; or pass loss=."
+            )
+        try:
+            true_tags.update(true)
+            predicted_tags.update(predicted)
+        except TypeError as error:
+            raise ValueError(f"Tags must be strings or integers, but: {error}.") from error
+        losses.append(sum(a != b for a, b in zip(true, predicted, strict=True)) / len(true))
+    given, named = (
+        np.array(sorted(tags, key=repr), object) for tags in (true_tags, predicted_tags)
+    )
+    check_comparable(given, named)
+    if any(isinstance(tag, float | np.floating) and not float(tag).is_integer() for tag in named):
+        raise ValueError("predict must return tags, not probabilities or scores; or pass loss=.")
+    return np.array(losses, dtype=np.float64)
+
+
+def as_predictions(predictions: Any, n_rows: int) -> Array:
+    try:
+        return as_labels(_as_array(predictions), n_rows)
+    except ValueError as error:
+        raise ValueError(
+            "This needs a fitted classifier, whose predict returns one label for each row, and "
+            f"not probabilities or scores. The predictions were refused: {error}"
+        ) from error
+
+
+def predicted_indices(classes: Array, predictions: Any, n_rows: int) -> Array:
+    """Return each prediction's index in `classes`; any other answer is -1, and so wrong."""
+    predicted = as_predictions(predictions, n_rows)
+    check_comparable(classes, predicted)
+    return positions_in(classes, predicted)

@@ -1,0 +1,87 @@
+"""The model inside pipelines and searches, and its one hook: ``_certificate_terms()``.
+
+Code that serves any certified estimator asks through it, and names no class.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+
+from .._validation import Array
+
+
+class RowLoss(NamedTuple):
+    """How wrong each prediction is, from 0 to 1."""
+
+    name: str  # as a statement says it: "share of wrong tags"
+    function: Callable[[Any, Any], Array]  # of (y_true, y_pred)
+    is_zero_one: bool = False  # by its kind, never by the values seen
+
+
+@dataclass(frozen=True, kw_only=True)
+class Terms:
+    """What a fitted estimator's certificate tolerates. It reads the fit, not later parameters."""
+
+    author: type  # the class whose `fit` and predictions the certificate describes
+    predicting_methods: tuple[str, ...] = ("predict",)
+    refusal: str | None = None  # why this object has no certificate of its own
+    # The parameter whose steps are fitted inside the guarantee, and its fitted clone, if any.
+    inner_parameter: str | None = None
+    inner: Any = None
+    has_groups: bool = False  # whether its units were groups
+    undoes_scalers: bool = False  # whether it is blind to each column's unit and offset
+    unscaled_columns: str = ""  # the names of the varying columns that it is not blind to
+    loss: RowLoss | None = None  # None stands for wrong labels
+    row_sketch: Any = None  # of the training rows, to recognise them
+    # Given the training X, y and groups, returns the certificate that they give now.
+    recount: Callable[[Any, Any, Any], Any] | None = None
+
+
+def terms_of(estimator: Any) -> Terms | None:
+    """Return a fitted estimator's terms, or None if it certifies nothing."""
+    # Asked of the type, because wrappers forward unknown attributes to what they wrap.
+    return (
+        estimator._certificate_terms() if hasattr(type(estimator), "_certificate_terms") else None
+    )
+
+
+class Unwrapped(NamedTuple):
+    model: Any
+    wrappers: tuple[Any, ...] = ()  # outermost first
+
+    @property
+    def steps(self) -> list[tuple[str, Any]]:
+        """The named steps in front of the model, in the order in which rows meet them."""
+        return [step for w in self.wrappers if isinstance(w, Pipeline) for step in w.steps[:-1]]
+
+    def model_input(self, X: Any) -> Any:
+        """Return X as it reaches the model in a prediction."""
+        for _, step in self.steps:
+            if hasattr(step, "transform") and not hasattr(step, "fit_resample"):
+                X = step.transform(X)
+        return X
+
+
+def unwrap(estimator: Any) -> Unwrapped:
+    """Peel every wrapper that passes on the predictions of one fitted model."""
+    if hasattr(type(estimator), "_certificate_terms"):
+        return Unwrapped(estimator)  # though it may forward the attributes of a search inside it
+    if isinstance(estimator, FrozenEstimator):
+        inner = estimator.estimator
+    elif isinstance(estimator, Pipeline) and estimator.steps:
+        inner = estimator.steps[-1][1]
+    elif hasattr(estimator, "best_estimator_"):
+        inner = estimator.best_estimator_
+    else:
+        return Unwrapped(estimator)
+    model, wrappers = unwrap(inner)
+    return Unwrapped(model, (estimator, *wrappers))
+
+
+def holds_frozen_step(estimator: Any) -> bool:
+    """Whether part of an estimator ignores `fit`, and so may have seen the certifying rows."""
+    parts = estimator.get_params().values() if hasattr(estimator, "get_params") else ()
+    return any(isinstance(part, FrozenEstimator) for part in (estimator, *parts))

@@ -1,0 +1,186 @@
+"""How many labelled rows a guarantee will take, before there are any."""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import betaincc
+
+from .._validation import Array
+from .._validation.parameters import COUNT, DELTA, OPEN_SHARE, Rule, check_parameters, is_number
+
+_MOST_ROWS = 10**10
+_TEETH_AT_ONCE = 64
+# `bounds.clopper_pearson` rounds up, so a bound that equals the target on paper misses it.
+_ROUNDING = 2e-13
+_RULES = {
+    "target": Rule(
+        lambda x: is_number(x) and 0 < x < 1,
+        "an error rate strictly between 0 and 1 (0.05 means 5%)",
+    ),
+    "expected": Rule(
+        lambda x: is_number(x) and 0 <= x < 1, "an error rate from 0 to below 1 (0.02 means 2%)"
+    ),
+    "delta": DELTA,
+    "power": OPEN_SHARE,
+    "n_candidates": COUNT,
+}
+
+
+def samples_needed(
+    *,
+    target: float,
+    expected: float,
+    delta: float = 0.05,
+    power: float = 0.8,
+    n_candidates: int = 1,
+) -> int:
+    """Return how many certifying rows it takes to guarantee an error of at most `target`.
+
+    It is the least number of rows at which a model whose true error is `expected` gets a
+    Clopper–Pearson bound of at most `target`, with probability `power`. The rows to train on come
+    on top. It is for independent rows that are right or wrong, not for groups or graded losses.
+
+    Parameters
+    ----------
+    target : float
+        The guarantee that you want on the error.
+    expected : float
+        The error that you believe the model to have. It must be below `target`, and halving the
+        gap takes about four times the rows.
+    delta : float, default=0.05
+        The probability with which the guarantee may fail.
+    power : float, default=0.8
+        The chance of reaching `target`, if `expected` is right.
+    n_candidates : int, default=1
+        How many bounds share `delta`: see the notes.
+
+    Returns
+    -------
+    n_samples : int
+
+    See Also
+    --------
+    holdout_bound : Certify a fitted model on that many fresh rows.
+    CertifiedClassifier : Train and certify on one set of rows.
+
+    Notes
+    -----
+    **A recall** is one minus the error within a class. For a recall of at least 0.9 where you
+    expect 0.95, pass ``target=0.1, expected=0.05``. The result counts the rows *of that class*:
+    divide it by the class's share. `holdout_bound` and `CertifiedClassifier` split `delta` among
+    the classes, so multiply `n_candidates` by their number. `CertifiedThresholdClassifier` splits
+    it among its targets.
+
+    **Folds.** For `CertifiedClassifier`, pass ``n_candidates=n_folds * n_repeats``. The result is
+    the size of *one fold*, so label `n_folds` times as many rows. That errs on the safe side,
+    since only the best fold has to reach the target. A search multiplies `n_candidates` by the
+    number of its settings.
+
+    **The power is a sawtooth** in the number of rows. It jumps each time one more error can be
+    afforded, and sinks in between, so a few rows more can have a little less power: in the first
+    example it is 0.81 at 234 rows and 0.74 at 259. If you cannot fix the count, ask for more
+    power. Fix it before you see any result: labelling until the bound is met voids the guarantee.
+
+    References
+    ----------
+    C. J. Clopper and E. S. Pearson, "The use of confidence or fiducial limits illustrated in the
+    case of the binomial", Biometrika 26(4), 1934.
+
+    M. R. Chernick and C. Y. Liu, "The saw-toothed behavior of power versus sample size and
+    software solutions: single binomial proportion using exact methods", The American Statistician
+    56(2), 2002.
+
+    Examples
+    --------
+    >>> from sklearn_pacbayes import samples_needed
+    >>> samples_needed(target=0.05, expected=0.02)
+    234
+
+    All the rows for a `CertifiedClassifier` with three folds:
+
+    >>> 3 * samples_needed(target=0.05, expected=0.02, n_candidates=3)
+    1059
+
+    The fresh positives for a recall of 0.9, with two classes:
+
+    >>> samples_needed(target=0.1, expected=0.05, n_candidates=2)
+    231
+    """
+    check_parameters(
+        _RULES,
+        target=target,
+        expected=expected,
+        delta=delta,
+        power=power,
+        n_candidates=n_candidates,
+    )
+    if expected >= target:
+        raise ValueError(
+            f"No number of rows can certify an error of at most target={target!r} for a model "
+            f"whose error is expected={expected!r}: expected must be below target. Both are "
+            "error rates, so for an accuracy or a recall pass 1 minus each."
+        )
+    level = float(delta) / int(n_candidates)
+    plan = _Plan(float(target) * (1 - _ROUNDING), float(expected), level)
+    if (n_rows := plan.least_rows(float(power))) > _MOST_ROWS:
+        raise ValueError(
+            f"This takes more than {_MOST_ROWS:,} rows, which is the limit. Widen the gap between "
+            f"target={target!r} and expected={expected!r}."
+        )
+    return n_rows
+
+
+def _at_most(n_errors: ArrayLike, n_rows: ArrayLike, error: float) -> Array:
+    """Return the binomial probability of at most `n_errors`, which may be −1."""
+    k, n = np.asarray(n_errors, np.float64), np.asarray(n_rows, np.float64)
+    chance = betaincc(np.maximum(k + 1, 1), np.maximum(n - k, 1), error)
+    return np.where(k < 0, 0.0, np.where(k >= n, 1.0, chance))
+
+
+@dataclass(frozen=True)
+class _Plan:
+    target: float
+    expected: float
+    level: float
+
+    def affords(self, n_errors: ArrayLike, n_rows: ArrayLike) -> Array:
+        """Whether the Clopper–Pearson bound of these counts is within the target."""
+        return _at_most(n_errors, n_rows, self.target) <= self.level
+
+    def most_errors(self, n_rows: int) -> int:
+        return bisect_left(range(n_rows), True, key=lambda k: not self.affords(k, n_rows)) - 1
+
+    def fewest_rows(self, n_errors: Array) -> Array:
+        """Return the least size that affords each count, or just over the limit."""
+        low, high = np.zeros_like(n_errors), np.full_like(n_errors, _MOST_ROWS + 1)
+        while (high - low > 1).any():
+            middle = (low + high) // 2
+            is_enough = self.affords(n_errors, middle)
+            low, high = np.where(is_enough, low, middle), np.where(is_enough, middle, high)
+        return high
+
+    def power_ceiling(self, n_rows: int) -> float:
+        """Return the power if a coin may pass one error more, so that all of δ is spent.
+
+        By the Neyman–Pearson lemma no test on these rows has more. That includes the tests that
+        ignore some of them, so unlike the sawtooth below it, this never falls as rows are added.
+        """
+        counts = self.most_errors(n_rows) + np.arange(2)
+        spent, overspent = _at_most(counts, n_rows, self.target)
+        lower, upper = _at_most(counts, n_rows, self.expected)
+        return lower + (upper - lower) * (self.level - spent) / (overspent - spent)
+
+    def least_rows(self, power: float) -> int:
+        nearly = power - 1e-9 * min(power, 1 - power)  # so that rounding skips no answer
+        start = bisect_left(range(_MOST_ROWS), True, key=lambda n: self.power_ceiling(n) >= nearly)
+        # While the affordable count stays the same the power sinks, so only the first size of
+        # each tooth can be the answer.
+        n_errors = max(self.most_errors(start), 0) + np.arange(_TEETH_AT_ONCE, dtype=np.int64)
+        while True:
+            sizes = self.fewest_rows(n_errors)
+            is_last = (_at_most(n_errors, sizes, self.expected) >= power) | (sizes > _MOST_ROWS)
+            if is_last.any():
+                return int(sizes[is_last.argmax()])
+            n_errors += _TEETH_AT_ONCE

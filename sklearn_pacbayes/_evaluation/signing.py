@@ -1,0 +1,38 @@
+"""Tying a certificate to the estimator and the rows that it was issued for."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from .._certificate.provenance import Provenance
+from .._fingerprints import RowRecord
+from .._validation.alerts import warn
+
+_is_superseded = ContextVar("is_superseded", default=False)
+
+
+@contextmanager
+def superseding() -> Iterator[None]:
+    """Fit a model whose own certificate goes unused, so that its rows may be resampled at will."""
+    token = _is_superseded.set(True)
+    try:
+        yield
+    finally:
+        _is_superseded.reset(token)
+
+
+def signature(estimator: Any, rows: RowRecord, assumptions: tuple[str, ...]) -> dict[str, Any]:
+    """Return the arguments of a `Certificate` that tie it to a model and its rows.
+
+    Repeated rows that chance cannot explain draw a warning, and join the assumptions.
+    """
+    if rows.doubt is not None:
+        if not _is_superseded.get():
+            warn(rows.doubt)
+        assumptions = (assumptions[0], rows.doubt, *assumptions[1:])
+    return {
+        "assumptions": assumptions,
+        "n_repeated_samples": rows.n_repeated,
+        "provenance": Provenance.of(estimator, rows.digest),
+    }

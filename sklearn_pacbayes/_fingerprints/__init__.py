@@ -1,0 +1,85 @@
+"""What a fit remembers of its rows: a digest, how many repeat, and a sketch. Never the rows."""
+
+from functools import partial
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._validation import Array
+from .cell_keys import scramble
+from .repeats import DistinctRows, copied_classes
+from .row_hashes import hash_rows, key_table
+from .sketches import Overlap, make_sketch, overlap
+
+# With smaller classes than this on average, the outputs are sequences or the like, not labels.
+_FEWEST_ROWS_PER_CLASS = 10
+
+
+class RowRecord(NamedTuple):
+    digest: str  # of the values and the order of rows and labels, in any container
+    n_repeated: int  # rows that, with their label, equal an earlier one
+    doubt: str | None  # for a warning and an assumption, if chance cannot explain the repeats
+    sketch: dict[str, Any]  # for `seen_before`
+
+
+def record_rows(X: Any, y: Any, groups: Array | None = None) -> RowRecord:
+    hashes, outputs = _hash_examples(X, y)
+    digest, (distinct, counts) = _digest(hashes), np.unique(hashes, return_counts=True)
+    n_repeated = len(hashes) - len(distinct)
+    doubt = None
+    if n_repeated:
+        rows = np.arange(len(hashes))
+        if groups is not None:  # rows may repeat within a group, but not across groups
+            rows = np.unique(hashes + scramble(groups.astype(np.uint64)), return_index=True)[1]
+        doubt = _doubt(X, rows, hashes[rows], outputs)
+    sketch = make_sketch(digest, distinct, counts, has_copies=doubt is not None)
+    return RowRecord(digest, n_repeated, doubt, sketch)
+
+
+def seen_before(sketch: dict[str, Any] | None, X: Any, y: Any) -> Overlap:
+    """Say how many of these rows are the sketched ones, beyond what chance explains.
+
+    "none" is no proof: a sketch checks a few hundred rows, and common rows recur anyway.
+    """
+    if sketch is None:
+        return "none"
+    hashes = _hash_examples(X, y)[0]
+    return overlap(sketch, _digest(hashes), *np.unique(hashes, return_counts=True))
+
+
+def _hash_examples(X: Any, y: Any) -> tuple[Array, Array]:
+    """Return the hashes of the rows with their outputs, and of the outputs alone."""
+    rows = hash_rows(X)
+    outputs = np.zeros_like(rows) if y is None else hash_rows(y)
+    if len(rows) != len(outputs):
+        raise ValueError(
+            f"X and y have inconsistent numbers of samples: {len(rows)} rows but {len(outputs)} "
+            "labels. Give one label for each row."
+        )
+    return scramble(scramble(rows) + outputs), outputs
+
+
+def _digest(hashes: Array) -> str:
+    return sha256(hashes.astype("<u8", copy=False).data).hexdigest()
+
+
+def _doubt(X: Any, rows: Array, hashes: Array, outputs: Array) -> str | None:
+    counts = np.unique(hashes, return_counts=True)[1]
+    first = rows[np.argsort(hashes)[counts.cumsum() - counts]]
+    classes = np.unique(outputs[first], return_inverse=True)[1]
+    if (classes.max() + 1) * _FEWEST_ROWS_PER_CLASS > max(len(hashes), 200):
+        classes = np.zeros_like(classes)
+    is_copied = copied_classes(DistinctRows(first, counts, classes), partial(key_table, X))
+    if not is_copied.any():
+        return None
+    counts = counts[is_copied[classes]]
+    where = (
+        "" if is_copied.all() else " of one class" if is_copied.sum() == 1 else " of some classes"
+    )
+    return (
+        f"Of the {counts.sum():,} rows{where}, {counts.sum() - len(counts):,} repeat an earlier "
+        "one, more than chance explains; if they are copies (oversampling, repeated subjects), "
+        "the guarantees do not hold. Give each row once and use class_weight, or use "
+        "CertifiedClassifier with the copies in one of its groups= or the resampler inside it."
+    )

@@ -1,0 +1,16 @@
+"""What estimators share. Their fits either finish, or leave the estimator as it was."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+Estimator = TypeVar("Estimator")
+
+
+@contextmanager
+def draft_of(estimator: Estimator) -> Iterator[Estimator]:
+    """Yield a stand-in to fit; the estimator takes over its state if no error escapes."""
+    draft = object.__new__(type(estimator))
+    vars(draft).update({k: v for k, v in vars(estimator).items() if not k.endswith("_")})
+    yield draft
+    estimator.__dict__ = vars(draft)  # one step, so a model never meets another's certificate

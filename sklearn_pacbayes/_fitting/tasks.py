@@ -1,0 +1,176 @@
+"""Independent tasks through joblib, with results that do not depend on where they ran."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+from joblib import Parallel, cpu_count, delayed, effective_n_jobs, parallel_config
+from threadpoolctl import ThreadpoolController
+from tqdm.auto import tqdm
+
+from .._validation import Spread
+
+Result = TypeVar("Result")
+
+# Calls of a millisecond spend too long waiting for the interpreter's lock to keep more busy.
+LARGEST_TEAM = 4
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _SingleBlasThread:
+    """Holds BLAS at one thread while anyone is inside, then restores the caller's setting.
+
+    One thread keeps sums in one order, and workers off each other's cores. With most libraries
+    the setting belongs to the process, so the first to enter is the last to be undone. With some
+    it belongs to the thread, so everyone sets it.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._n_inside = 0
+        self._first: Any = None
+        self._this_thread = threading.local()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            limiter = _blas().limit(limits=1)
+            _let_other_threads_set_limits()
+            if self._n_inside == 0:
+                self._first = limiter
+            self._n_inside += 1
+            vars(self._this_thread).setdefault("limiters", []).append(limiter)
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._n_inside -= 1
+            limiter = self._this_thread.limiters.pop()
+            if limiter is not self._first:
+                limiter.restore_original_limits()
+            if self._n_inside == 0:
+                self._first.restore_original_limits()
+            _let_other_threads_set_limits()
+
+    def hold_until_thread_ends(self) -> None:
+        """For a thread that starts and ends while its owner is inside."""
+        with self._lock:
+            _blas().limit(limits=1)
+            _let_other_threads_set_limits()
+
+
+def _let_other_threads_set_limits() -> None:
+    # Once a thread has set a limit, threadpoolctl ignores the others until it leaves a `with`.
+    with _blas().limit(limits=None):
+        pass
+
+
+single_blas_thread = _SingleBlasThread()
+
+
+class _StopSignal:
+    """Tells tasks in the caller's process to give up, since joblib cannot kill a thread."""
+
+    def __init__(self) -> None:
+        self.is_set = False
+
+    def check(self) -> None:
+        if self.is_set:
+            raise InterruptedError("The fit that started this task has stopped.")
+
+
+def _count_workers(n_jobs: int | None) -> int:
+    requested = Parallel(n_jobs=n_jobs).n_jobs  # None defers to the caller's `parallel_config`
+    # Without the hint joblib asks its process back end, which allows one job in a daemon process.
+    with parallel_config(prefer="threads"):
+        return int(effective_n_jobs(requested))
+
+
+def _run(task: Callable[..., Result], arguments: tuple[Any, ...], stop: _StopSignal) -> Result:
+    with single_blas_thread:
+        return task(*arguments, checkpoint=stop.check)
+
+
+def streaming(kind: Callable[..., Any], **options: Any) -> Any:
+    """Return a `Parallel` of this kind that yields its results in order, as soon as it can."""
+    try:
+        return kind(return_as="generator", **options)
+    except ValueError:  # the back end cannot stream its results
+        return kind(**options)
+
+
+def run_tasks(
+    task: Callable[..., Result],
+    argument_tuples: Sequence[tuple[Any, ...]],
+    *,
+    n_jobs: int | None,
+    on_done: Callable[[], object] = lambda: None,
+) -> list[Result]:
+    """Return ``task(*arguments, checkpoint=...)`` for each tuple, in order.
+
+    A task calls `checkpoint` often; it raises once the caller has failed or been interrupted.
+    """
+    stop = _StopSignal()
+    calls = [delayed(_run)(task, arguments, stop) for arguments in argument_tuples]
+    # `prefer` leaves a back end chosen by the user, such as Dask, in charge.
+    options = {"n_jobs": _count_workers(n_jobs), "prefer": "threads", "batch_size": 1}
+    parallel = streaming(Parallel, **options)
+    results = []
+    try:
+        for result in parallel(calls):
+            results.append(result)
+            on_done()
+    finally:
+        stop.is_set = True
+    return results
+
+
+@contextmanager
+def thread_team(n_jobs: int | None) -> Iterator[Spread]:
+    """Yield a `map` whose calls the caller shares with threads of this process.
+
+    It is for work too short to be a task: joblib looks for results only every 10 ms.
+    """
+    size = min(_count_workers(n_jobs), LARGEST_TEAM)
+    if size > 1:
+        size = min(size, cpu_count())  # a cluster's workers are not this machine's cores
+    if size == 1:
+        with single_blas_thread:
+            yield map
+        return
+
+    def spread(function: Callable[[Any], Result], items: Sequence[Any]) -> Iterator[Result]:
+        for start in range(0, len(items), 2 * size):  # few results are held at a time
+            first, *rest = items[start : start + 2 * size]
+            futures = [pool.submit(function, item) for item in rest]
+            head = function(first)
+            # Rather than wait, the caller takes back what no thread has started.
+            taken = {
+                future: function(item)
+                for future, item in zip(futures, rest, strict=True)
+                if future.cancel()
+            }
+            yield head
+            yield from (taken[future] if future in taken else future.result() for future in futures)
+
+    with single_blas_thread:
+        pool = ThreadPoolExecutor(size - 1, initializer=single_blas_thread.hold_until_thread_ends)
+        try:
+            yield spread
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def progress_bar(verbose: int, description: str, total: int | None) -> Iterator[Callable[..., Any]]:
+    """Yield a function that advances a bar by one step, or does nothing unless `verbose`."""
+    if not verbose:
+        yield lambda: None
+        return
+    with tqdm(desc=description, total=total) as bar:
+        yield bar.update

@@ -1,0 +1,274 @@
+"""What the estimators that certify another estimator have in common."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
+from sklearn.frozen import FrozenEstimator
+from sklearn.utils import Tags, check_array, get_tags
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from .._certificate import Certificate
+from .._evaluation.freshness import doubts_of_freshness
+from .._evaluation.losses import own_loss
+from .._evaluation.models import Terms, holds_frozen_step
+from .._evaluation.outcomes import Truth, read_truth
+from .._evaluation.signing import signature
+from .._fingerprints import record_rows
+from .._storage import VersionedPickleMixin
+from .._validation import Array, Matrix
+from .._validation.alerts import warn
+from .._validation.groups import encode_groups
+from .._validation.labels import check_two_classes, positions_in
+from .._validation.parameters import DELTA, Rule, check_parameters, is_instance_with
+from .._validation.rows import count_rows, indexable, take_rows
+from .._validation.time_columns import read_columns
+from .._validation.times import in_fitted_units, record_units
+from . import draft_of
+from .sample_scores import N_SAMPLE_ROWS, check_sample_scores, sample_scores
+from .training import Training, other_rows, routed_params, takes_kernel
+
+
+def estimator_has(method: str) -> Callable[[Any], bool]:
+    return lambda self: hasattr(getattr(self, "estimator_", self.estimator), method)
+
+
+def _as_kernel(X: Any) -> Matrix:
+    return check_array(X, accept_sparse="csr", input_name="X")
+
+
+class CertifiedMetaEstimator(
+    VersionedPickleMixin, MetaEstimatorMixin, ClassifierMixin, BaseEstimator
+):
+    """Deploys one fitted clone of `estimator`, certified on rows that the clone never saw.
+
+    A subclass extends `_rules`, and fills in `_fit`, `_recertify` and `predict`.
+    """
+
+    # As with a group splitter, groups that are given are never dropped in silence.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+
+    _rules: ClassVar[dict[str, Rule]] = {
+        "estimator": Rule(
+            lambda x: is_instance_with(x, "fit", "predict"),
+            "an instance with fit and predict, such as LogisticRegression()",
+        ),
+        "delta": DELTA,
+    }
+
+    estimator: Any
+    delta: float
+    estimator_: Any
+    certificate_: Certificate
+    certifying_indices_: Array
+
+    def _fit(self, training: Training) -> dict[str, Any]:
+        """Set `estimator_` and `certifying_indices_`, and return the certificate's arguments."""
+        raise NotImplementedError
+
+    def _recertify(self, X: Any, truth: Truth) -> Certificate:
+        """Return the certificate that the certifying rows give through the public methods."""
+        raise NotImplementedError
+
+    @property
+    def _is_frozen(self) -> bool:
+        return isinstance(getattr(self, "estimator_", self.estimator), FrozenEstimator)
+
+    def fit(self, X: Any, y: Any, groups: Any = None, **params: Any) -> Self:
+        """Fit and certify. A fit that fails leaves the estimator as it was.
+
+        Parameters
+        ----------
+        X, y
+            The rows and their labels, in any form that `estimator` takes.
+        groups : array-like of shape (n_samples,), default=None
+            The group of each row, such as its patient, if rows depend on each other. A group is
+            never divided, and the guarantees are then about a new group.
+        **params
+            For the ``fit`` of `estimator`; those with an entry for each row are cut to its rows.
+            They train the model, and never weight the certificate.
+
+        Returns
+        -------
+        self : object
+        """
+        check_parameters(self._rules, **vars(self))
+        with draft_of(self) as draft:
+            training = draft._read(X, y, groups, params)
+            X, y, truth = training.X, training.truth.y, training.truth
+            doubts = draft._doubts_of_earlier_fits(X, truth)
+            draft._labels = truth.classes
+            draft._n_kernel_columns = training.n_rows if training.is_kernel else None
+            columns = read_columns(X)
+            draft._time_units = record_units(columns) if columns.times else None
+            fields, record = draft._fit(training), record_rows(X, y, truth.groups)
+            signed = signature(self, record, fields["assumptions"] + doubts)
+            draft.certificate_ = Certificate(**fields | signed, delta=self.delta)
+            draft._row_sketch = record.sketch
+            rows = draft.certifying_indices_
+            draft._certifying_groups = None if truth.groups is None else truth.groups[rows]
+            few = take_rows(X, rows[:N_SAMPLE_ROWS])
+            draft._sample_scores = sample_scores(draft.estimator_, draft._inputs(few))
+        return self
+
+    def _doubts_of_earlier_fits(self, X: Any, truth: Truth) -> tuple[str, ...]:
+        if self._is_frozen:
+            return doubts_of_freshness(self.estimator, X, truth)
+        if not holds_frozen_step(self.estimator):
+            return ()
+        doubt = (
+            "The estimator holds a frozen part, which is not fitted again. The guarantees hold "
+            "only if it was fitted on other rows than these; otherwise pass it unfitted."
+        )
+        warn(doubt)
+        return (doubt,)
+
+    def _read(self, X: Any, y: Any, groups: Any, params: dict[str, Any]) -> Training:
+        X, y = indexable(X), indexable(y)
+        n_rows = count_rows(X)
+        if self._is_frozen:
+            check_is_fitted(self.estimator)
+            if params:
+                raise ValueError(
+                    f"A FrozenEstimator is not fitted again, so {sorted(params)} would have no "
+                    "effect, and a certificate is never weighted. Leave them out."
+                )
+            truth = read_truth(y, groups, n_rows, getattr(self.estimator, "classes_", None))
+            return Training(X, truth, {}, is_kernel=False)
+        truth = read_truth(y, groups, n_rows)
+        if truth.classes is not None:
+            check_two_classes(truth.classes)
+        is_kernel = takes_kernel(self.estimator)
+        if is_kernel and (X := _as_kernel(X)).shape[1] != n_rows:
+            raise ValueError(
+                "A precomputed kernel or table of distances must be a square matrix, with a "
+                f"column for each row; got the shape {X.shape}."
+            )
+        return Training(X, truth, routed_params(self, groups, params), is_kernel)
+
+    def _inputs(self, X: Any) -> Any:
+        """Return X as `estimator_` takes it: times in the fit's unit, a kernel's own columns."""
+        check_is_fitted(self)
+        if self._time_units is not None:
+            X = in_fitted_units(X, read_columns(X), self._time_units)
+        n_columns = self._n_kernel_columns
+        if n_columns is None:
+            return X
+        if (X := _as_kernel(X)).shape[1] != n_columns:
+            raise ValueError(
+                f"X has {X.shape[1]} features, but {type(self).__name__} is expecting {n_columns} "
+                "features as input: a kernel has a column for each row that fit was given."
+            )
+        return X[:, other_rows(self.certifying_indices_, n_columns)]
+
+    @property
+    def classes_(self) -> Array:
+        """The labels, including any that the training part lacked."""
+        return self.estimator_.classes_ if self._labels is None else self._labels.copy()
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of columns seen in the fit."""
+        return self._n_kernel_columns or self.estimator_.n_features_in_
+
+    @property
+    def feature_names_in_(self) -> Array:
+        """The names of the columns seen in the fit."""
+        return self.estimator_.feature_names_in_
+
+    def _for_every_class(self, scores: Any, absent: float) -> Any:
+        """Add a column for each class that `estimator_` has never seen."""
+        known = getattr(self.estimator_, "classes_", None)
+        if self._labels is None or known is None:
+            return scores
+        columns = positions_in(self._labels, np.asarray(known))
+        if np.array_equal(columns, np.arange(len(self._labels))) or columns.min() < 0:
+            return scores
+        scores = np.asarray(scores)
+        if scores.ndim == 1:
+            if len(self._labels) == 2:
+                return -scores  # its two classes are in the other order
+            scores = np.column_stack([-scores, scores])
+        if scores.shape[1] != len(columns):
+            raise ValueError(
+                "The training part lacked a class, and these scores are not one for each class, so "
+                "they cannot be matched to classes_. Call the method of estimator_ instead."
+            )
+        widened = np.full((len(scores), len(self._labels)), absent)
+        widened[:, columns] = scores
+        return widened
+
+    @available_if(estimator_has("predict_proba"))
+    def predict_proba(self, X: Any) -> Any:
+        """Return the probabilities of `estimator_` for each class. They are not certified."""
+        X = self._inputs(X)
+        return self._for_every_class(self.estimator_.predict_proba(X), 0.0)
+
+    @available_if(estimator_has("predict_log_proba"))
+    def predict_log_proba(self, X: Any) -> Any:
+        """Return the logarithms of `predict_proba`."""
+        X = self._inputs(X)
+        return self._for_every_class(self.estimator_.predict_log_proba(X), -np.inf)
+
+    @available_if(estimator_has("decision_function"))
+    def decision_function(self, X: Any) -> Any:
+        """Return the scores of `estimator_`; a class that it never saw has the lowest there is."""
+        X = self._inputs(X)
+        lowest = float(np.finfo(np.float32).min)  # finite, since metrics refuse infinities
+        return self._for_every_class(self.estimator_.decision_function(X), lowest)
+
+    def _recount(self, X: Any, y: Any, groups: Any) -> Certificate:
+        rows, codes = self.certifying_indices_, self._certifying_groups
+        if groups is not None:
+            codes = encode_groups(groups, count_rows(X))
+            codes = None if codes is None else codes[rows]
+        truth = read_truth(y, None, count_rows(X), self._labels).take(rows)
+        few = take_rows(X, rows[:N_SAMPLE_ROWS])
+        check_sample_scores(self.estimator_, self._inputs(few), self._sample_scores)
+        return self._recertify(take_rows(X, rows), truth._replace(groups=codes))
+
+    def _certificate_terms(self) -> Terms:
+        check_is_fitted(self)
+        package = __name__.partition(".")[0]
+        author = next(k for k in type(self).__mro__ if k.__module__.partition(".")[0] == package)
+        methods = ("predict", "answers")
+        # Without get_params, the fitted copy cannot be cloned back to how it was given.
+        inner = self.estimator_ if hasattr(self.estimator_, "get_params") else self.estimator
+        return Terms(
+            author=author,
+            predicting_methods=tuple(name for name in methods if hasattr(author, name)),
+            inner_parameter="estimator",
+            # A frozen estimator is meant to be fitted already; the assumptions say on what.
+            inner=None if self._is_frozen else inner,
+            has_groups=self._certifying_groups is not None,
+            loss=own_loss(self.estimator_),
+            row_sketch=self._row_sketch,
+            recount=self._recount,
+        )
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Return the routing: ``fit`` takes ``groups``, and passes on what is asked for."""
+        mapping = MethodMapping().add(caller="fit", callee="fit")
+        router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
+        return router.add(estimator=self.estimator, method_mapping=mapping)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "estimator_" in vars(self)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        if hasattr(self.estimator, "__sklearn_tags__") and not isinstance(self.estimator, type):
+            inner = get_tags(self.estimator)
+            tags.input_tags = deepcopy(inner.input_tags)
+            tags.non_deterministic = inner.non_deterministic
+            if inner.classifier_tags is not None:
+                tags.classifier_tags = replace(inner.classifier_tags, multi_label=False)
+            elif inner.estimator_type is None:
+                # A tagger: as a classifier, cross-validation would stratify on its sequences.
+                tags.estimator_type = tags.classifier_tags = None
+        return tags

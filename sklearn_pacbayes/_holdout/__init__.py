@@ -1,1 +1,0 @@
-"""Guarantees for any estimator, from rows that it was not fitted on."""

@@ -1,1 +1,0 @@
-"""Certificates of models inside pipelines and searches."""

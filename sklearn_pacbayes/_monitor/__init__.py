@@ -1,0 +1,1 @@
+"""Watching a deployed model for evidence against its guarantee."""

@@ -1,0 +1,269 @@
+"""Watching whether a deployed model keeps its guarantee."""
+
+import hashlib
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from .._certificate.certificate import Certificate
+from .._certificate.records import Guarantee, Label
+from .._storage import FORMAT_VERSION, checked_format_version
+from .._validation.alerts import warn
+from .._validation.labels import plain_label
+from .._validation.parameters import OPEN_SHARE, check_parameters
+from .bets import Bets, History
+from .report import Standing, describe, draw
+from .watch import choose_watch
+
+
+class _Progress(NamedTuple):
+    bets: Bets
+    history: History
+    log_evidence: float = 0.0
+    total_loss: float = 0.0
+    alarm_at: int | None = None
+    last_group: str | None = None  # a digest of its name
+
+
+class CertificateMonitor:
+    """Raise an alarm when labelled predictions contradict a guarantee.
+
+    While the guarantee is true, the chance that the alarm is *ever* raised is at most `alpha`,
+    however long the monitor runs and however often you look. It takes constant memory, gives the
+    same result however the rows are batched, and can be pickled and resumed.
+
+    Parameters
+    ----------
+    certificate : Certificate
+        Of the deployed model. By default its ``risk_bound`` is watched.
+    alpha : float, default=0.05
+        The chance of a false alarm over the monitor's whole life. The guarantee itself fails with
+        probability ``delta``, so with unchanged data the chance of an alarm is at most their sum.
+    metric : str, default="error"
+        The guarantee to watch, as in `Certificate.guarantee`: "error", "recall", "precision" or
+        "answered_error". For the last, give `update` the answered rows alone.
+    label : label, default=None
+        The class of a recall or a precision. Give `update` the rows of all classes.
+    loss : callable, default=None
+        Required if the certified loss was a function or a decoder of your own, and refused
+        otherwise: ``loss(y_true, y_pred)`` gives that loss for each row. To pickle the monitor,
+        use a named function and not a lambda.
+
+    Attributes
+    ----------
+    alarm_ : bool
+        Whether the evidence has ever reached ``1 / alpha``. It stays True.
+    alarm_at_ : int or None
+        What `n_seen_` was at that moment, even in the middle of a batch.
+    n_seen_ : int
+        The rows given so far; or the groups, if the certificate is about groups.
+    observed_ : float or None
+        The metric since the start. A recent change raises the alarm long before it shows here.
+    log_evidence_ : float
+        The natural logarithm of the evidence against the guarantee, which starts at 1.
+    guarantee_ : Guarantee
+        What is watched.
+
+    See Also
+    --------
+    verify_certificate : Check that a certificate belongs to a model.
+
+    Notes
+    -----
+    The labelled rows must be new, and be picked and ordered without regard to their features,
+    scores and labels. Labelling only the doubtful rows, sorting a batch by class, or receiving
+    complaints before confirmations raises false alarms.
+
+    Each further monitor, and each restart, has an `alpha` of its own. Silence proves nothing: an
+    error just above the guarantee takes very many rows to show.
+
+    References
+    ----------
+    J. Ville, "Étude critique de la notion de collectif", Gauthier-Villars, 1939.
+
+    I. Waudby-Smith and A. Ramdas, "Estimating means of bounded random variables by betting",
+    Journal of the Royal Statistical Society B 86(1), 2024.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_classification
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from sklearn_pacbayes import CertificateMonitor, CertifiedClassifier
+    >>> X, y = make_classification(3000, random_state=0)
+    >>> model = CertifiedClassifier(LogisticRegression(), random_state=0).fit(X[:1000], y[:1000])
+    >>> monitor = CertificateMonitor(model.certificate_)
+    >>> monitor.update(y[1000:2000], model.predict(X[1000:2000])).alarm_
+    False
+
+    Then the columns arrive in the wrong order:
+
+    >>> monitor.update(y[2000:], model.predict(X[2000:, ::-1])).alarm_
+    True
+    >>> 1000 < monitor.alarm_at_ < 1200
+    True
+    """
+
+    def __init__(
+        self,
+        certificate: Certificate,
+        *,
+        alpha: float = 0.05,
+        metric: str = "error",
+        label: Label | None = None,
+        loss: Callable[[Any, Any], Any] | None = None,
+    ) -> None:
+        check_parameters({"alpha": OPEN_SHARE}, alpha=alpha)
+        self._watch = choose_watch(certificate, metric, label, loss)
+        self._certificate, self._alpha = certificate, float(alpha)
+        self._progress = _Progress(Bets.none(), History.none())
+
+    def update(self, y_true: Any, y_pred: Any, groups: Any = None) -> Self:
+        """Take the next labelled predictions. A batch that is refused changes nothing.
+
+        Parameters
+        ----------
+        y_true, y_pred : array-like of shape (n_samples,), or lists of sequences
+            The right answers and those of ``predict``, in the order in which the cases arose.
+        groups : array-like of shape (n_samples,), default=None
+            The group of each row; required if, and only if, the certificate is about groups. Each
+            group must arrive whole, in one update. They count in the order of their first rows, so
+            do not shuffle the rows: the large groups would come first.
+
+        Returns
+        -------
+        self : CertificateMonitor
+        """
+        before = self._progress
+        losses, counts = self._watch.losses(y_true, y_pred, groups)
+        if not len(counts):
+            return self
+        last_group = None if groups is None else _last_group(groups, before.last_group)
+        bets, log_evidence = before.bets.after(losses, self._watch.bound)
+        # A unit that does not count leaves the evidence where it was.
+        log_evidence = np.r_[before.log_evidence, log_evidence][np.cumsum(counts)]
+        alarm_at = before.alarm_at
+        if alarm_at is None and (reached := log_evidence >= -math.log(self._alpha)).any():
+            alarm_at = self.n_seen_ + int(reached.argmax()) + 1
+        self._progress = _Progress(
+            bets=bets,
+            history=before.history.after(log_evidence),
+            log_evidence=float(log_evidence[-1]),
+            total_loss=float(np.cumsum(np.r_[before.total_loss, losses])[-1]),
+            alarm_at=alarm_at,
+            last_group=last_group,
+        )
+        return self
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the evidence against the rows seen, with the level of the alarm.
+
+        A long history is drawn as the peaks of up to 1,024 equal stretches, so no crossing is lost.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            By default those of a new figure.
+
+        Returns
+        -------
+        ax : matplotlib Axes
+        """
+        return draw(self._standing(), self._progress.history, ax)
+
+    @property
+    def certificate(self) -> Certificate:
+        """The certificate that was given."""
+        return self._certificate
+
+    @property
+    def alpha(self) -> float:
+        """The chance of a false alarm. It cannot be changed: it must precede the data."""
+        return self._alpha
+
+    @property
+    def guarantee_(self) -> Guarantee:
+        """What is watched."""
+        return self._watch.guarantee
+
+    @property
+    def alarm_(self) -> bool:
+        """Whether the evidence has ever reached ``1 / alpha``."""
+        return self.alarm_at_ is not None
+
+    @property
+    def alarm_at_(self) -> int | None:
+        """How many rows or groups had been seen when the alarm was raised."""
+        return self._progress.alarm_at
+
+    @property
+    def n_seen_(self) -> int:
+        """The rows or groups given so far."""
+        return self._progress.history.n_values
+
+    @property
+    def observed_(self) -> float | None:
+        """The metric since the start."""
+        if not (n_counted := self._progress.bets.n_losses):
+            return None
+        mean_loss = self._progress.total_loss / n_counted
+        return mean_loss if self.guarantee_.side == "upper" else 1 - mean_loss
+
+    @property
+    def log_evidence_(self) -> float:
+        """The natural logarithm of the evidence against the guarantee."""
+        return self._progress.log_evidence
+
+    def _standing(self) -> Standing:
+        return Standing(
+            watch=self._watch,
+            alpha=self._alpha,
+            delta=self._certificate.delta,
+            n_seen=self.n_seen_,
+            n_counted=self._progress.bets.n_losses,
+            observed=self.observed_,
+            log_evidence=self.log_evidence_,
+            alarm_at=self.alarm_at_,
+        )
+
+    def __str__(self) -> str:
+        return describe(self._standing())
+
+    def __repr__(self) -> str:
+        return f"<CertificateMonitor: alarm_={self.alarm_}, n_seen_={self.n_seen_}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Plain values alone, so that no private class becomes part of the stored format.
+        progress, watched = self._progress, self.guarantee_
+        parts = {"bets": progress.bets._asdict(), "history": progress.history._asdict()}
+        options = {"metric": watched.metric, "label": watched.label, "loss": self._watch.loss}
+        return {
+            "format_version": FORMAT_VERSION,
+            "certificate": self._certificate.to_dict(),
+            "options": {"alpha": self._alpha, **options},
+            "progress": {**progress._asdict(), **parts},
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        checked_format_version(state.get("format_version"), "CertificateMonitor")
+        certificate, progress = Certificate.from_dict(state["certificate"]), state["progress"]
+        CertificateMonitor.__init__(self, certificate, **state["options"])
+        parts = {"bets": Bets(**progress["bets"]), "history": History(**progress["history"])}
+        self._progress = _Progress(**{**progress, **parts})
+
+
+def _last_group(groups: Any, previous: str | None) -> str:
+    """Return a digest of a batch's last group, and warn if the batch continues the one before."""
+    names = groups if isinstance(groups, list | tuple) else np.asarray(groups).ravel()
+    first, last = (
+        hashlib.sha256(ascii(plain_label(name)).encode()).hexdigest()
+        for name in (names[0], names[-1])
+    )
+    if first == previous:
+        warn(
+            f"This batch begins with the group that ended the last one, {plain_label(names[0])!r}. "
+            "It counts as two independent groups, which can raise a false alarm. Give all the rows "
+            "of a group in one update, and a new group a new name."
+        )
+    return last

@@ -1,0 +1,109 @@
+"""From every earlier stored format to today's. Entries are added, and never removed."""
+
+import sys
+from collections.abc import Mapping
+from types import ModuleType
+from typing import Any
+
+_PACKAGE = __name__.partition(".")[0]
+
+# The modules in which pickles look for public names, and the names that have since left them.
+_MOVED_NAMES = {
+    # Format 1
+    "_certificate._boltzmann": "BoltzmannEvidence ClassEvidence",
+    "_certificate._certificate": "Certificate",
+    "_certificate._evidence": "Bound",
+    "_certificate._gaussian": "GaussianEvidence",
+    "_classifier": "GibbsClassifier",
+    "_display": "BoundPathDisplay",
+    "_finite": "FinitePosterior certify_losses",
+    "_holdout": "HoldoutBound holdout_bound",
+    "_linear_model": "CertifiedSeparator",
+    "_model_selection": "_CertificateScorer get_certificate make_certificate_scorer",
+    # Format 2
+    "_certificate.boltzmann": "BoltzmannEvidence ClassEvidence",
+    "_certificate.gaussian": "GaussianEvidence",
+    "_certificate.held_out": "HeldOutEvidence",
+    "_certificate.monitor": "CertificateMonitor",
+    "_certificate.rates": "Rate",
+    "_certificate.thresholds": "ThresholdEvidence",
+    "_holdout.classifier": "CertifiedClassifier",
+    "_holdout.fresh_rows": "holdout_bound",
+    "_holdout.planning": "samples_needed",
+    "_holdout.thresholds": "",
+    "_holdout.thresholds.classifier": "CertifiedThresholdClassifier",
+    "_holdout.thresholds.display": "ThresholdDisplay",
+    "_holdout.thresholds.failure": "TargetNotMetError",
+    "_holdout.thresholds.selective": "CertifiedSelectiveClassifier",
+    "_model_selection.certificate": "get_certificate",
+    "_model_selection.scorer": "CertificateScorer make_certificate_scorer",
+    "_model_selection.verification": "verify_certificate",
+}
+_RENAMED = {"HoldoutBound": "Certificate", "_CertificateScorer": "CertificateScorer"}
+
+# By format and class: the parameters that the format added, with the values that old models get.
+# Fitted attributes that an old model lacks have a default on their class.
+_NEW_PARAMETERS: dict[int, dict[str, dict[str, Any]]] = {
+    2: {"GibbsClassifier": {"predictor": "vote"}},
+    3: {"GibbsClassifier": {"n_moves": "auto"}},
+}
+_RENAMED_ATTRIBUTES = {"_witness": "_sample_scores"}
+
+
+def register_moved_names() -> None:
+    """Let `pickle` find each moved name in its old module."""
+    for old, names in _MOVED_NAMES.items():
+        module = sys.modules.setdefault(f"{_PACKAGE}.{old}", ModuleType(f"{_PACKAGE}.{old}"))
+        for name in names.split():
+            setattr(module, name, getattr(sys.modules[_PACKAGE], _RENAMED.get(name, name)))
+
+
+def migrate_estimator(kind: type, state: dict[str, Any], version: int) -> dict[str, Any]:
+    for introduced_in, by_class in _NEW_PARAMETERS.items():
+        if version < introduced_in:
+            for ancestor in kind.__mro__:
+                state = {**by_class.get(ancestor.__name__, {}), **state}
+    return {_RENAMED_ATTRIBUTES.get(name, name): value for name, value in state.items()}
+
+
+def migrate_certificate(stored: Mapping[str, Any], version: int) -> Mapping[str, Any]:
+    """Fill in what later formats record. Fields that evidence has gained have defaults."""
+    if version < 2:
+        unknown = {"n_repeated_samples": None, "provenance": None, "wrapper": None}
+        stored = {**unknown, "choices": [], **stored}
+    if version < 3:
+        stored = {"estimated_risk": None, "pooled_risk": None, **stored}
+    return stored
+
+
+def certificate_of_holdout(state: Mapping[str, Any]) -> dict[str, Any]:
+    """Turn the fields of format 1's own result type for `holdout_bound` into a stored dict."""
+    n, risk, errors = state["n_samples"], state["empirical_risk"], state["class_errors"]
+    counted = {"metric": "recall", "method": "clopper_pearson"}
+    rates = [
+        {**counted, "label": label, "n_units": count, "total_loss": errors[label]}
+        for label, count in state["class_counts"].items()
+    ]
+    # A structured model's distortions were kept only as their mean.
+    overall = {**counted, "total_loss": sum(errors.values())}
+    if not rates:
+        overall = {"method": "chernoff", "total_loss": risk * n}
+    return {
+        "format_version": 1,
+        **dict.fromkeys(["criterion", "complexity", "gamma", "n_gammas"]),
+        "risk_bound": state["risk_bound"],
+        "empirical_risk": risk,
+        "n_certifying_samples": n,
+        "delta": state["delta"],
+        "n_candidates": 1,
+        "assumptions": [
+            "The certifying rows and the new ones are independent draws from one distribution.",
+            "The certifying rows played no part in fitting or choosing the model.",
+        ],
+        "evidence": {
+            "kind": "held_out",
+            "unit": "row" if rates else "example",
+            "loss": None if rates else "distortion",
+            "rates": [{**overall, "metric": "error", "n_units": n}, *rates],
+        },
+    }

@@ -1,0 +1,242 @@
+"""What the estimators that certify a threshold have in common."""
+
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .._certificate import Certificate, ThresholdEvidence
+from .._certificate.assumptions import NOTHING_LEARNT_BEFORE, UNSEEN_ROWS, list_assumptions
+from .._evaluation.measure import rate_of
+from .._evaluation.models import Terms
+from .._evaluation.outcomes import Truth
+from .._evaluation.row_by_row import check_row_by_row
+from .._fitting.seeding import count_of, split_units
+from .._fitting.training import Training, other_rows
+from .._fitting.wrapper import CertifiedMetaEstimator
+from .._validation import Array
+from .._validation.alerts import explaining
+from .._validation.parameters import COUNT, OPEN_SHARE, Rule, seed_sequence
+from .._validation.rows import count_rows, take_rows
+from .plan import has_starts, make_plan, rounding_of
+from .search import choose_threshold
+from .sweep import Scored, observed_curve, rate_at
+from .ties import unsteady_ties
+
+_SHARE_SET_ASIDE = 0.1
+_MOST_OTHER_ROWS = 5000
+# An infinite score is taken as this, so that it has thresholds on both sides.
+_LARGEST_SCORE = 1e300
+_UNKNOWN_CATEGORY = (
+    "The estimator failed to score the certifying rows. If they hold a category that it was not "
+    "fitted on, set handle_unknown='ignore' in its encoder."
+)
+_ONE_TRY = (
+    "The target and delta were fixed before these rows were seen. Trying an easier target after a "
+    "failure is a choice among fits, and each try adds its delta."
+)
+
+
+class ThresholdMetaEstimator(CertifiedMetaEstimator):
+    """Fits on one part of the rows, and on the other certifies a threshold on a score."""
+
+    _rules = CertifiedMetaEstimator._rules | {
+        "certify_size": Rule(
+            lambda x: COUNT.is_met(x) or OPEN_SHARE.is_met(x),
+            "a share strictly between 0 and 1, or a positive count",
+        )
+    }
+    _metrics: ClassVar[tuple[str, ...]]  # those that depend on the threshold
+
+    certify_size: float
+    random_state: Any
+    threshold_: float
+
+    def _targets(self) -> dict[str, float]:
+        raise NotImplementedError
+
+    def _prepare(self, classes: Array) -> None:
+        """Check the classes, before anything is fitted."""
+
+    def _labels_of_evidence(self) -> dict[str, Any]:
+        return {}
+
+    def _score_of(self, response: Array) -> Array:
+        """Return one score for each row, from the estimator's response in float64."""
+        raise NotImplementedError
+
+    def _is_positive(self, inputs: Any, truth: Truth) -> Array:
+        """Return which rows belong above the threshold; `inputs` are as `estimator_` takes them."""
+        raise NotImplementedError
+
+    def _outcome(self, X: Any, truth: Truth) -> tuple[Array, Array]:
+        """Return, through the public methods, which rows are above and which belong there."""
+        raise NotImplementedError
+
+    def _is_wrong(self, is_above: Array, is_positive: Array) -> Array:
+        raise NotImplementedError
+
+    def _respond(self, inputs: Any) -> Array:
+        response = np.asarray(getattr(self.estimator_, self._response)(inputs))
+        if response.ndim not in (1, 2) or len(response) != count_rows(inputs):
+            raise ValueError(
+                f"The estimator's {self._response} must score each of the {count_rows(inputs):,} "
+                f"rows, but it returned the shape {response.shape}."
+            )
+        return response
+
+    def _as_scores(self, response: Array) -> Array:
+        response = np.clip(response.astype(np.float64), -_LARGEST_SCORE, _LARGEST_SCORE)
+        if np.isnan(response).any():
+            raise ValueError(
+                f"The estimator's {self._response} returned NaN, which is on neither side of a "
+                "threshold. Impute missing values inside the estimator, or mend its scores."
+            )
+        return self._score_of(response[:, 0] if response.shape[1:] == (1,) else response)
+
+    def _scores(self, inputs: Any) -> Array:
+        return self._as_scores(self._respond(inputs))
+
+    def _choose_response(self, estimator: Any) -> str:
+        asked = getattr(self, "response_method", "auto")
+        methods = ("predict_proba", "decision_function") if asked == "auto" else (asked,)
+        for method in methods:
+            if hasattr(estimator, method):
+                return method
+        raise ValueError(
+            f"A threshold needs scores, but {type(estimator).__name__} has no "
+            f"{' or '.join(methods)}. Use an estimator that has, or certify its predict with "
+            "CertifiedClassifier."
+        )
+
+    def _split(self, training: Training, n_certifying: int, rng: np.random.Generator) -> Array:
+        return training.rows_of(split_units(training.n_units, [n_certifying], rng)[0])
+
+    def _train(self, training: Training, rng: np.random.Generator, seed: Any) -> tuple[Array, Any]:
+        """Fit `estimator_`, and return the certifying rows with their inputs."""
+        n_certifying = count_of(self.certify_size, training.n_units)
+        if n_certifying >= training.n_units:
+            raise ValueError(
+                f"certify_size={self.certify_size!r} leaves none of the {training.n_units:,} "
+                f"{training.noun} to fit on. Lower it, or pass a fitted model in a FrozenEstimator."
+            )
+        rows, where = self._split(training, n_certifying, rng), "of the split"
+        training.check_learnable(rows, where)
+        self.estimator_, inputs = training.fit_clone(self.estimator, rows, seed, where)
+        return rows, inputs
+
+    def _set_aside(self, training: Training, rng: np.random.Generator) -> tuple[Array, Any]:
+        """Keep a few units from certifying, to learn the scale of a frozen model's scores."""
+        n_certifying = training.n_units - count_of(_SHARE_SET_ASIDE, training.n_units)
+        if not n_certifying:
+            raise ValueError(f"One {training.noun[:-1]} cannot certify a threshold. Bring more.")
+        rows = self._split(training, n_certifying, rng)
+        return rows, take_rows(training.X, rows)
+
+    def _scored_others(self, training: Training, rows: Array, rng: np.random.Generator) -> Scored:
+        others = other_rows(rows, training.n_rows)
+        sample = rng.permutation(others)[:_MOST_OTHER_ROWS]
+        inputs = training.inputs(sample, others)
+        if "answered_error" in self._targets():  # every row may be answered, so none is predicted
+            return Scored(self._scores(inputs), np.ones(len(sample), dtype=bool))
+        return Scored(self._scores(inputs), self._is_positive(inputs, training.truth.take(sample)))
+
+    def _fit(self, training: Training) -> dict[str, Any]:
+        if training.truth.classes is None:
+            raise ValueError(
+                f"{type(self).__name__} needs one label for each row, not several columns or "
+                "sequences. For those, use CertifiedClassifier."
+            )
+        self._prepare(training.truth.classes)
+        split_seed, clone_seed = seed_sequence(self.random_state).spawn(2)
+        rng, targets = np.random.default_rng(split_seed), self._targets()
+        has_groups, is_frozen = training.truth.groups is not None, self._is_frozen
+        if is_frozen:
+            self.estimator_, rows, inputs = self.estimator, np.arange(training.n_rows), training.X
+        else:
+            rows, inputs = self._train(training, rng, clone_seed)
+        # Asked of the fitted model, since a search may have changed what it offers.
+        self._response = self._choose_response(self.estimator_)
+        is_probability, others = self._response == "predict_proba", None
+        # Only probabilities bring their scale along, so only they let every row certify.
+        wants_scale = has_starts(targets) or (has_groups and not is_probability)
+        if wants_scale and not (is_frozen and is_probability):
+            if is_frozen:
+                rows, inputs = self._set_aside(training, rng)
+            others = self._scored_others(training, rows, rng)
+
+        truth = training.truth.take(rows)
+        with explaining(_UNKNOWN_CATEGORY):
+            response = self._respond(inputs)
+        n_units = len(rows if truth.groups is None else np.unique(truth.groups))
+        plan = make_plan(
+            targets,
+            self.delta,
+            is_probability=is_probability,
+            others=others,
+            n_units=n_units,
+            has_groups=has_groups,
+            rounding=rounding_of(response.dtype),
+        )
+        scored = Scored(self._as_scores(response), self._is_positive(inputs, truth), truth.groups)
+        check_row_by_row(self._scores, self._response, inputs, scored.scores)
+        ties = unsteady_ties(
+            scored, plan, lambda row: self._scores(take_rows(inputs, np.array([row])))[0]
+        )
+        scored = scored.ranked()
+        share = n_units / training.n_units
+        advice = "" if is_frozen else f"certify_size now gives them {share:.0%} of those in fit."
+        self.threshold_, self._certified_ranges = choose_threshold(scored, plan, advice, ties)
+        self.certifying_indices_ = rows
+        self._curve = observed_curve(scored, list(self._metrics), self.threshold_)
+
+        evidence = ThresholdEvidence(
+            unit="group" if has_groups else "row",
+            threshold=self.threshold_,
+            response_method=self._response,
+            targets=tuple(targets.items()),
+            rates=(),
+            grid_size=None if plan.grid is None else len(plan.grid),
+            **self._labels_of_evidence(),
+        )
+        is_above = scored.scores >= self.threshold_
+        origin = UNSEEN_ROWS if is_frozen else NOTHING_LEARNT_BEFORE
+        return {
+            **self._counted(evidence, is_above, scored.is_positive, scored.groups),
+            "assumptions": (*list_assumptions(evidence.unit, origin, has_classes=False), _ONE_TRY),
+        }
+
+    def _counted(
+        self, evidence: ThresholdEvidence, is_above: Array, is_positive: Array, groups: Array | None
+    ) -> dict[str, Any]:
+        """Return the arguments of a `Certificate` that the certifying rows determine."""
+        error = rate_of("error", self._is_wrong(is_above, is_positive), groups)
+        rates = [
+            rate_at(name, is_above, is_positive, groups, evidence.resolve(name, None))
+            for name in self._metrics
+        ]
+        return {
+            "evidence": replace(evidence, threshold=float(self.threshold_), rates=(error, *rates)),
+            "empirical_risk": error.mean_loss,
+            "n_certifying_samples": error.n_units,
+        }
+
+    @property
+    def _evidence(self) -> ThresholdEvidence:
+        evidence = self.certificate_.evidence
+        assert isinstance(evidence, ThresholdEvidence)
+        return evidence
+
+    def _recertify(self, X: Any, truth: Truth) -> Certificate:
+        counted = self._counted(self._evidence, *self._outcome(X, truth), truth.groups)
+        return replace(self.certificate_, **counted)
+
+    def _certificate_terms(self) -> Terms:
+        terms = super()._certificate_terms()
+        if self.threshold_ == self._evidence.threshold:
+            return terms
+        refusal = (
+            f"threshold_ was changed to {self.threshold_!r} after the fit, and the certificate is "
+            f"about {self._evidence.threshold!r}. Set it back, or fit again with another target."
+        )
+        return replace(terms, refusal=refusal)

@@ -1,0 +1,198 @@
+"""The plot of the observed metrics against the threshold."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from .._certificate.evidence.thresholds import claim, spoken
+from .._certificate.report.plotting import axes_or_new
+from .._evaluation.models import unwrap
+from .._evaluation.outcomes import read_truth
+from .._validation import Array
+from .._validation.rows import count_rows
+from .base import ThresholdMetaEstimator
+from .sweep import Scored, observed_curve
+
+# What is paid for each target.
+_PRICES = {
+    "recall": ("specificity", "precision"),
+    "precision": ("recall",),
+    "specificity": ("recall",),
+    "npv": ("specificity",),
+    "answered_error": ("answered_share",),
+}
+
+
+class ThresholdDisplay:
+    """The observed metrics against the threshold, with the targets and the certified thresholds.
+
+    It needs matplotlib, which the extra ``plot`` installs. The curves are observed, not
+    guaranteed: the guarantees are in the certificate. Use `from_estimator` to make one.
+
+    Parameters
+    ----------
+    curve : dict of str to ndarray
+        "threshold", and each metric at those thresholds.
+    targets : dict of str to float
+    threshold : float
+        The one that is deployed.
+    certified : ndarray of shape (n_ranges, 2)
+        The lowest and highest of each run of tested thresholds that were certified.
+    score_name : str, default="score"
+        What the threshold is on.
+
+    Attributes
+    ----------
+    ax_ : matplotlib Axes
+    error_ax_ : matplotlib Axes or None
+        That of the error among the answered, which has a scale of its own.
+    figure_ : matplotlib Figure
+    lines_, target_lines_ : dict of str to matplotlib Line2D
+        The curves and the targets, by metric.
+    threshold_line_ : matplotlib Line2D
+    certified_spans_ : list of matplotlib Patch
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_classification
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from sklearn_pacbayes import CertifiedThresholdClassifier, ThresholdDisplay
+    >>> screen = CertifiedThresholdClassifier(
+    ...     LogisticRegression(), target={"recall": 0.9}, random_state=0
+    ... ).fit(*make_classification(1000, random_state=0))
+    >>> list(ThresholdDisplay.from_estimator(screen).lines_)
+    ['recall', 'specificity', 'precision']
+    """
+
+    def __init__(
+        self,
+        curve: Mapping[str, Array],
+        *,
+        targets: Mapping[str, float],
+        threshold: float,
+        certified: Array,
+        score_name: str = "score",
+    ) -> None:
+        self.curve = curve
+        self.targets = targets
+        self.threshold = threshold
+        self.certified = certified
+        self.score_name = score_name
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        X: Any = None,
+        y: Any = None,
+        *,
+        groups: Any = None,
+        metrics: Sequence[str] | None = None,
+        ax: Any = None,
+    ) -> Self:
+        """Plot a fitted `CertifiedThresholdClassifier` or `CertifiedSelectiveClassifier`.
+
+        Parameters
+        ----------
+        estimator : estimator
+            Either of them, or a pipeline or search that ends in one.
+        X, y, groups : default=None
+            Other rows to draw the curves from; by default they are those of the certifying rows.
+            The certified thresholds are always the fit's. Without groups, the rows are pooled.
+        metrics, ax
+            As in `plot`.
+
+        Returns
+        -------
+        display : ThresholdDisplay
+        """
+        check_is_fitted(estimator)
+        unwrapped = unwrap(estimator)
+        model = unwrapped.model
+        if not isinstance(model, ThresholdMetaEstimator):
+            raise ValueError(
+                f"A {type(model).__name__} has no certified threshold. Pass a fitted "
+                "CertifiedThresholdClassifier or CertifiedSelectiveClassifier."
+            )
+        if (X is None) != (y is None) or (X is None and groups is not None):
+            raise ValueError("Pass both X and y to draw other rows, or none of X, y and groups.")
+        evidence = model._evidence
+        curve = model._curve if X is None else _curve_on(model, unwrapped.model_input(X), y, groups)
+        is_probability = evidence.response_method == "predict_proba"
+        if evidence.positive_label is None:
+            score_name = "highest probability" if is_probability else "margin"
+        else:
+            kind = "probability of" if is_probability else "score for"
+            score_name = f"{kind} {evidence.positive_label}"
+        display = cls(
+            {name: values.copy() for name, values in curve.items()},
+            targets=dict(evidence.targets),
+            threshold=evidence.threshold,
+            certified=model._certified_ranges.copy(),
+            score_name=score_name,
+        )
+        return display.plot(ax, metrics=metrics)
+
+    def plot(self, ax: Any = None, *, metrics: Sequence[str] | None = None) -> Self:
+        """Draw on `ax`, or a new figure, these metrics, or the targets and what they cost."""
+        available = [name for name in self.curve if name != "threshold"]
+        if metrics is None:
+            metrics = [*self.targets, *(price for name in self.targets for price in _PRICES[name])]
+        names = list(dict.fromkeys([metrics] if isinstance(metrics, str) else metrics))
+        if not set(names) <= set(available):
+            raise ValueError(f"metrics must be among {available}; got {metrics!r}.")
+        ax = axes_or_new(ax)
+
+        self.lines_: dict[str, Any] = {}
+        self.target_lines_: dict[str, Any] = {}
+        self.error_ax_ = None
+        if "answered_error" in names:  # which would be flat on the scale of a share
+            self.error_ax_ = ax.twinx() if len(names) > 1 else ax
+        for number, name in enumerate(names):
+            self._draw(self.error_ax_ if name == "answered_error" else ax, name, f"C{number}")
+        self.certified_spans_ = [
+            ax.axvspan(low, high, color="grey", alpha=0.2, label="certified")
+            for low, high in self.certified
+        ]
+        label = f"chosen: {self.threshold:.4g}"
+        self.threshold_line_ = ax.axvline(self.threshold, color="black", ls=":", label=label)
+        ax.set_xlabel(f"threshold on the {self.score_name}", parse_math=False)
+        ax.set(ylabel="observed", ylim=(-0.02, 1.02))
+        if self.error_ax_ is not None:
+            highest = np.nanmax([*self.curve["answered_error"], *self.targets.values()])
+            self.error_ax_.set(ylabel="observed error", ylim=(-0.05 * highest, 3 * highest))
+        if self.error_ax_ is not None and self.error_ax_ is not ax:
+            ax.set_ylabel(
+                "observed share answered", color=self.lines_["answered_share"].get_color()
+            )
+            self.error_ax_.yaxis.label.set_color(self.lines_["answered_error"].get_color())
+            self.error_ax_.tick_params(axis="y", colors=self.lines_["answered_error"].get_color())
+        lines = [*self.lines_.values(), *self.target_lines_.values(), self.threshold_line_]
+        # "best" sees only one Axes, so with two the legend goes above them.
+        above = {"loc": "lower center", "bbox_to_anchor": (0.5, 1.0), "ncols": 3}
+        place = {"loc": "best"} if self.error_ax_ is None else above
+        ax.legend(handles=[*lines, *self.certified_spans_[:1]], fontsize="small", **place)
+        self.ax_, self.figure_ = ax, ax.figure
+        return self
+
+    def _draw(self, ax: Any, name: str, colour: str) -> None:
+        label = "share answered" if name == "answered_share" else spoken(name)
+        (self.lines_[name],) = ax.plot(
+            self.curve["threshold"], self.curve[name], colour, label=label
+        )
+        if name in self.targets:
+            value = self.targets[name]
+            label = f"target: {claim(name, value).removeprefix('error among the answered ')}"
+            self.target_lines_[name] = ax.axhline(value, color=colour, ls="--", lw=1, label=label)
+
+
+def _curve_on(model: ThresholdMetaEstimator, X: Any, y: Any, groups: Any) -> dict[str, Array]:
+    truth = read_truth(y, groups, count_rows(X), model.classes_)
+    has_positive = model._evidence.positive_label is not None
+    if truth.classes is None or (has_positive and len(truth.classes) != 2):
+        raise ValueError(f"y must hold one of {model.classes_.tolist()} for each row.")
+    inputs = model._inputs(X)
+    rows = Scored(model._scores(inputs), model._is_positive(inputs, truth), truth.groups)
+    return observed_curve(rows, list(model._metrics), model._evidence.threshold)

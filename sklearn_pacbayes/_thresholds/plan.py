@@ -1,0 +1,101 @@
+"""What is settled before the certifying rows are seen: where chains start, and the grid."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from .._certificate.evidence.thresholds import MONOTONE, limit_of
+from .._validation import Array
+from .sweep import Scored
+
+# These are easiest to meet at a low threshold, so their chains run upward.
+UPWARD = ("recall", "npv")
+# A chain starts where a row's own chance of a miss is some multiple of the limit. These map each
+# multiple to its shares of δ. The outer ones serve models that are too bold or too timid.
+_LADDER = {0.02: 1, 0.5: 4, 2: 4, 5: 1}
+_LADDER_FOR_ABSTAINING = {**_LADDER, 10: 1}
+_LADDER_BESIDE_QUANTILES = {1: 5, 4: 2}
+_N_QUANTILES = 3  # with one share each
+_GRID_STEPS = 100
+_FAR_LOGITS = (-300, -100, -50, -30, -20, -15, 15, 20)  # where naive Bayes has its scores
+
+
+class Plan(NamedTuple):
+    targets: Mapping[str, float]
+    delta: float
+    starts: Mapping[str, Array]  # for targets that are not monotone: rising, once for each share
+    grid: Array | None  # with groups: all the thresholds, rising
+    rounding: float  # by what share a score may change with the batch that it is computed in
+    is_probability: bool
+
+
+def rounding_of(dtype: np.dtype) -> float:
+    return max(16 * float(np.finfo(dtype).eps), 1e-12) if dtype.kind == "f" else 1e-12
+
+
+def beside(scores: Array, rounding: float, *, above: bool) -> Array:
+    """Return thresholds next to the scores, on a side that rounding cannot carry a tie across."""
+    step = np.maximum(np.abs(scores) * rounding, float(np.finfo(np.float32).tiny))
+    return scores + step if above else scores - step
+
+
+def has_starts(targets: Mapping[str, float]) -> bool:
+    return any(name not in MONOTONE for name in targets)
+
+
+def _probability_starts(name: str, limit: float, has_quantiles: bool) -> Array:
+    ladder = _LADDER_FOR_ABSTAINING if name == "answered_error" else _LADDER
+    multiples, shares = zip(
+        *(_LADDER_BESIDE_QUANTILES if has_quantiles else ladder).items(), strict=True
+    )
+    chances = np.minimum(limit * np.repeat(multiples, shares), 1.0)
+    return chances if name in UPWARD else 1 - chances
+
+
+def _quantile_starts(name: str, limit: float, delta: float, others: Scored, n_units: int) -> Array:
+    """Spread from twice the fewest units that can pass, to most of those that belong there."""
+    fewest = np.log(delta / _N_QUANTILES) / np.log1p(-limit)
+    belonging = np.mean(others.is_positive != (name in UPWARD))
+    widest = 0.9 * max(belonging, 1 / len(others.scores))
+    shares = np.geomspace(min(2 * fewest / n_units, widest / 2), widest, _N_QUANTILES)
+    return np.quantile(others.scores, shares if name in UPWARD else 1 - shares, method="nearest")
+
+
+def _grid(others: Array | None) -> Array:
+    steps = np.linspace(0, 1, _GRID_STEPS + 1)
+    if others is None:
+        return np.r_[steps[1:], expit(np.r_[np.linspace(-12, 12, _GRID_STEPS), _FAR_LOGITS])]
+    # Even steps fill the gap that a model leaves between the classes of its own training rows.
+    quantiles = np.quantile(others, steps, method="nearest")
+    return np.r_[quantiles, quantiles[1] + steps * (quantiles[-2] - quantiles[1])]
+
+
+def make_plan(
+    targets: Mapping[str, float],
+    delta: float,
+    *,
+    is_probability: bool,
+    others: Scored | None,
+    n_units: int,
+    has_groups: bool,
+    rounding: float,
+) -> Plan:
+    """Plan from `others`, which are rows that do not certify; probabilities can do without."""
+    starts = {}
+    for name, value in targets.items():
+        if name in MONOTONE:
+            continue
+        limit, parts = limit_of(name, value), []
+        if is_probability:
+            parts.append(_probability_starts(name, limit, others is not None))
+        if others is not None:
+            parts.append(_quantile_starts(name, limit, delta / len(targets), others, n_units))
+        starts[name] = np.sort(beside(np.concatenate(parts), rounding, above=name in UPWARD))
+    grid = None
+    if has_groups:
+        scale = None if is_probability or others is None else others.scores
+        points = beside(_grid(scale), rounding, above=False)
+        grid = np.unique(np.concatenate([points, *starts.values()]))
+    return Plan(targets, delta, starts, grid, rounding, is_probability)

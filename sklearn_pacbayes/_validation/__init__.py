@@ -1,0 +1,14 @@
+"""Checks of parameters, labels and rows, and the type aliases that every layer shares."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+
+# A two-dimensional NumPy array or a SciPy sparse array; SciPy ships no type information.
+Matrix: TypeAlias = Any
+
+# A `map` over one sequence, with the results in order.
+Spread: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]

@@ -1,0 +1,52 @@
+"""Rows that belong together, such as the visits of one patient."""
+
+from typing import Any
+
+import numpy as np
+
+from . import Array
+from .rows import as_objects
+
+
+def encode_groups(groups: Any, n_rows: int) -> Array | None:
+    """Number the groups in the order of their first rows, whatever their names and container."""
+    if groups is None:
+        return None
+    # From a list, NumPy would round large numbers, or turn NaN into text.
+    names = as_objects(groups) if isinstance(groups, list | tuple) else np.asarray(groups)
+    names = names[:, 0] if names.ndim == 2 and names.shape[1] == 1 else names
+    if names.shape != (n_rows,):
+        raise ValueError(
+            f"groups must name one group for each of the {n_rows:,} rows, such as the column of "
+            f"patients itself; got a {type(groups).__name__} of shape {names.shape}."
+        )
+    if np.ma.is_masked(groups):
+        raise _missing(int(np.flatnonzero(groups.mask)[0]), np.ma.masked)
+    if names.dtype.kind in "biu":
+        _, first_rows, codes = np.unique(names, return_index=True, return_inverse=True)
+        return np.argsort(np.argsort(first_rows))[codes]
+    listed, numbers = names.tolist(), dict[Any, int]()
+    try:
+        codes = np.array([numbers.setdefault(name, len(numbers)) for name in listed], np.intp)
+    except TypeError as error:
+        raise ValueError(f"groups must hold numbers or strings, but: {error}.") from error
+    for name, code in numbers.items():
+        if _is_missing(name):
+            raise _missing(int(np.argmax(codes == code)), name)
+    return codes
+
+
+def _is_missing(name: Any) -> bool:
+    if name is None or (isinstance(name, str) and not name.strip()):
+        return True
+    try:
+        return bool(name != name)
+    except TypeError:  # pandas' NA refuses to be compared
+        return True
+
+
+def _missing(row: int, name: Any) -> ValueError:
+    return ValueError(
+        f"groups has a missing value, {name!r}, at row {row}. Give every row its group, or drop "
+        "the rows whose group is unknown: they may belong to any other."
+    )

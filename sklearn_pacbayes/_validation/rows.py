@@ -1,0 +1,114 @@
+"""Rows in whatever container they come: counted, selected, and visited in blocks."""
+
+from collections.abc import Iterator, Mapping, Set
+from datetime import date, datetime, timedelta
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import _safe_indexing, gen_batches  # the first is documented, despite its name
+
+from . import Array
+
+# Numbers held at one time; nothing of size rows × voters is ever whole.
+_BLOCK_ELEMENTS = 2**18
+
+
+def library_of(X: Any) -> str:
+    """Name the library of a container, or of its base class, without importing any."""
+    for kind in type(X).__mro__:
+        if (name := kind.__module__.partition(".")[0]) in ("pandas", "polars", "pyarrow"):
+            return name
+    return ""
+
+
+def indexable(X: Any) -> Any:
+    """Return X itself, or an array if X offers its rows in no other way."""
+    has_rows = hasattr(X, "__getitem__") and (hasattr(X, "__len__") or hasattr(X, "shape"))
+    return np.asarray(X) if hasattr(X, "__array__") and not has_rows else X
+
+
+def count_rows(X: Any) -> int:
+    X = indexable(X)
+    shape = getattr(X, "shape", None)
+    if shape is not None and len(shape):
+        return int(shape[0])
+    if shape is not None or isinstance(X, str | bytes | Mapping | Set) or not hasattr(X, "__len__"):
+        raise TypeError(
+            f"X must be an array, a data frame or a list with one item for each row, not a "
+            f"{type(X).__name__}."
+        )
+    return len(X)
+
+
+def take_rows(X: Any, rows: Array) -> Any:
+    """Select rows by position. Arrays and frames keep their type, and sparse ones become CSR."""
+    X, rows = indexable(X), np.asarray(rows)
+    rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp, copy=False)
+    if sparse.issparse(X):
+        return X.tocsr()[rows]
+    library = library_of(X)
+    if library in ("pandas", "pyarrow"):
+        return X.take(rows)
+    if library == "polars" or isinstance(X, np.ndarray):
+        return X[rows]
+    if hasattr(X, "shape") or hasattr(X, "iloc"):
+        return _safe_indexing(X, rows)
+    items = X if hasattr(X, "__getitem__") else list(X)
+    return [items[row] for row in rows.tolist()]
+
+
+def columns_of(X: Any) -> list[Any] | None:
+    """Return the columns of a pandas, polars or Arrow table; None for anything else."""
+    library = library_of(X)
+    if not library or len(getattr(X, "shape", ())) != 2:
+        return None
+    if library == "pandas":
+        return [column for _, column in X.items()]
+    return list(X.get_columns() if library == "polars" else X.columns)
+
+
+def as_array(column: Any) -> Array:
+    """Return a pandas, polars or Arrow column in NumPy: no integer rounded, and times in UTC."""
+    library = library_of(column)
+    if library == "pandas" and getattr(column.dtype, "tz", None) is not None:
+        return column.to_numpy(dtype=f"M8[{column.dtype.unit}]")
+    if library == "pyarrow" and hasattr(column.type, "value_type"):
+        return as_objects(column.to_pylist())  # NumPy's view of a dictionary loses its nulls
+    values = np.asarray(column)
+    if library == "polars" and values.ndim > 1:  # structs, or arrays
+        return as_objects(column.to_list())
+    declared = column.type if library == "pyarrow" else column.dtype
+    if values.dtype.kind == "f" and declared is not values.dtype and "int" in str(declared).lower():
+        # A gap has turned the integers into floats.
+        return as_objects(column.to_pylist() if library == "pyarrow" else list(column))
+    return values
+
+
+def as_objects(items: Any) -> Array:
+    """Return one entry for each item, even if the items are sequences."""
+    return np.fromiter(items, dtype=object, count=len(items))
+
+
+def is_missing(value: Any) -> bool:
+    """Whether a value is None, NaN, NaT, pandas' NA or masked."""
+    if isinstance(value, float | np.floating | np.datetime64 | np.timedelta64):
+        return bool(value != value)
+    return value is None or type(value).__name__ in ("NAType", "NaTType", "MaskedConstant")
+
+
+def as_numpy_time(value: Any) -> Any:
+    """Return a date, a time stamp or a duration as NumPy's, in UTC; anything else as it is."""
+    if not isinstance(value, date | timedelta):
+        return value
+    if hasattr(value, "to_numpy"):  # pandas', which may hold nanoseconds
+        return value.to_numpy()
+    if isinstance(value, datetime) and value.tzinfo is not None:
+        offset = np.timedelta64(value.utcoffset() or timedelta())
+        return np.datetime64(value.replace(tzinfo=None)) - offset
+    return np.timedelta64(value) if isinstance(value, timedelta) else np.datetime64(value)
+
+
+def row_blocks(n_rows: int, row_size: int) -> Iterator[slice]:
+    step = max(1, _BLOCK_ELEMENTS // max(int(row_size), 1))
+    return gen_batches(int(n_rows), step) if n_rows else iter(())
