@@ -9,6 +9,7 @@ quoting the least of several needs ``delta`` split among them.
 from ._betting import betting
 from ._catoni import catoni, catoni_vote
 from ._divergence import binary_kl, kl_lower_inverse, kl_upper_inverse, log_xi, xi
+from ._gaffke import gaffke
 from ._gibbs import hoeffding, hoeffding_excess_risk, kl
 from ._holdout import chernoff, clopper_pearson
 from ._localised import kl1, kl2, lever, oneto, oneto_any_loss
@@ -23,6 +24,7 @@ __all__ = [
     "catoni_vote",
     "chernoff",
     "clopper_pearson",
+    "gaffke",
     "hoeffding",
     "hoeffding_excess_risk",
     "kl",

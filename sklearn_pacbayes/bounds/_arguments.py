@@ -41,6 +41,19 @@ def as_delta(value: ArrayLike) -> Array:
     return _checked("delta", value, lambda x: (x > 0) & (x < 1), rule)
 
 
+def as_tally(losses: ArrayLike, counts: ArrayLike | None) -> tuple[Array, Array]:
+    """Return the distinct losses that occurred, in rising order, and how often each did."""
+    values = as_share("losses", losses)
+    times = np.ones(values.shape) if counts is None else as_non_negative("counts", counts)
+    if values.ndim != 1 or times.shape != values.shape or not np.isfinite(times).all():
+        raise ValueError(
+            "losses must be one-dimensional, with a finite count for each; got the shapes "
+            f"{values.shape} and {times.shape}."
+        )
+    values, positions = np.unique(values[times > 0], return_inverse=True)
+    return values, np.bincount(positions, times[times > 0]).astype(np.float64)
+
+
 def as_pair_shares(empirical_risk: ArrayLike, disagreement: ArrayLike) -> tuple[Array, Array]:
     """Return the shares of pairs of voters in which exactly one errs, and in which both do."""
     risk = as_share("empirical_risk", empirical_risk)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 
 from .._validation import Array
-from ._arguments import as_delta, as_non_negative, as_share
+from ._arguments import as_delta, as_tally
 
 _BELOW_ONE = 1 - 2.0**-53
 # Covers the tolerance of the search and the rounding of a long sum of logarithms.
@@ -36,8 +36,8 @@ def log_wealth(losses: Array, counts: Array, mean: float) -> float:
 def betting(*, losses: ArrayLike, delta: ArrayLike, counts: ArrayLike | None = None) -> Array:
     """Bound the true mean of independent, identically distributed losses in [0, 1].
 
-    Unlike `chernoff` it gains from a small variance. On losses that can only be 0 or 1,
-    `clopper_pearson` is tighter. Choose by the kind of loss, never by the values seen.
+    Unlike `chernoff` it gains from a small variance. `gaffke` is tighter, and new certificates
+    use it; stored ones keep this bound. Choose between them before the losses are seen.
 
     Parameters
     ----------
@@ -64,15 +64,7 @@ def betting(*, losses: ArrayLike, delta: ArrayLike, counts: ArrayLike | None = N
     >>> round(float(bounds.betting(losses=[0.1, 0.2] * 100, delta=0.05)), 3)
     0.169
     """
-    values = as_share("losses", losses)
-    times = np.ones(values.shape) if counts is None else as_non_negative("counts", counts)
-    if values.ndim != 1 or times.shape != values.shape or not np.isfinite(times).all():
-        raise ValueError(
-            "losses must be one-dimensional, with a finite count for each; got the shapes "
-            f"{values.shape} and {times.shape}."
-        )
-    values, positions = np.unique(values[times > 0], return_inverse=True)
-    times = np.bincount(positions, times[times > 0])
+    values, times = as_tally(losses, counts)
 
     def invert(level: float) -> float:
         def surplus(mean: float) -> float:
