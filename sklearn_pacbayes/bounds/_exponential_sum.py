@@ -33,7 +33,7 @@ _ROUNDING = 32 * 2.0**-53
 
 
 class Tail(NamedTuple):
-    """A probability as its logarithm, and a bound on its relative error.
+    """A probability as its logarithm, and a bound on the error of that logarithm.
 
     `hazard` estimates the density of the sum at zero, divided by the probability.
     """
@@ -63,9 +63,10 @@ def positive_tail(weights: Array, counts: Array) -> Tail:
     logs = np.log1p(-saddle * weights)
     # Each factor is computed as if its weight were off by a few roundings.
     sensitivity = saddle / width * (np.abs(rates) @ powers) + np.abs(logs) @ counts
+    rounding = _ROUNDING * sensitivity * np.abs(terms).sum() / integral
     return Tail(
         log_probability=math.log(integral * width / (math.pi * saddle)) - logs @ counts,
-        error=(error + _ROUNDING * sensitivity * np.abs(terms).sum()) / integral,
+        error=rounding - math.log1p(-error / integral),
         hazard=(terms @ (saddle + width * points)).imag / (integral * largest),
     )
 

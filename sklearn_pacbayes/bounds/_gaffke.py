@@ -79,10 +79,11 @@ def gaffke(*, losses: ArrayLike, delta: ArrayLike, counts: ArrayLike | None = No
 def gaffke_p_value(losses: Array, counts: Array, mean: float) -> float:
     """Return a p-value for "the true mean is at least `mean`", never below the exact one.
 
-    The arguments are not checked: `counts` must be whole and positive.
+    The arguments are not checked: `counts` must be whole and positive. From the bound at δ
+    upwards the p-value is at most δ, unless there is no loss below 1: then it is always 1.
     """
     values, times = np.append(losses, 1.0), np.append(counts, 1.0)
-    if mean - values.min() <= _NEGLIGIBLE_GAP:
+    if min(mean, 1.0) - values.min() <= _NEGLIGIBLE_GAP:
         return 1.0
     if mean >= 1:
         return 0.0
@@ -96,7 +97,7 @@ def _log_odds(values: Array, counts: Array, mean: float) -> tuple[float, float]:
     # Only the smaller of p and 1 − p can be integrated to a small relative error.
     sign = 1 if gaps @ counts <= 0 else -1
     tail = positive_tail(sign * gaps, counts)
-    log_tail = tail.log_probability + math.log1p(sign * tail.error)
+    log_tail = tail.log_probability + sign * tail.error
     rest = -math.expm1(log_tail)
     return sign * (log_tail - math.log(rest)), -(counts.sum() - 1) * tail.hazard / rest
 
@@ -107,7 +108,7 @@ def _invert(values: Array, counts: Array, delta: float) -> float:
     if low == high:
         return 1.0
     target = logit(max(delta - 2 * math.ulp(delta), 0.0)) - _MARGIN  # p-values are rounded up
-    mean = _first_guess(values, counts, delta)
+    mean = min(max(_first_guess(values, counts, delta), low * (1 + _SAFETY)), 1 - _SAFETY)
     while high - low > _SAFETY * high:
         if not low < mean < high:
             mean = (low + high) / 2
