@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from types import ModuleType
 from typing import Any
 
+from sklearn.frozen import FrozenEstimator
+
 _PACKAGE = __name__.partition(".")[0]
 
 # The modules in which pickles look for public names, and the names that have since left them.
@@ -63,7 +65,19 @@ def migrate_estimator(kind: type, state: dict[str, Any], version: int) -> dict[s
         if version < introduced_in:
             for ancestor in kind.__mro__:
                 state = {**by_class.get(ancestor.__name__, {}), **state}
+    if version < 3 and (units := state.get("_time_units")) and units["times"]:
+        state = {**state, "_time_units": {**units, "names": _column_names(state)}}
     return {_RENAMED_ATTRIBUTES.get(name, name): value for name, value in state.items()}
+
+
+def _column_names(state: dict[str, Any]) -> list[str] | None:
+    """Find the names of the fit's columns, which format 2 did not store with their units."""
+    inner: Any = state.get("estimator_")
+    parts = inner.get_params().values() if hasattr(inner, "get_params") else ()
+    if any(isinstance(part, FrozenEstimator) for part in (inner, *parts)):
+        return None  # its names are in the order of an earlier fit, which may be another
+    names = state.get("feature_names_in_", getattr(inner, "feature_names_in_", None))
+    return None if names is None else list(map(str, names))
 
 
 def migrate_certificate(stored: Mapping[str, Any], version: int) -> Mapping[str, Any]:

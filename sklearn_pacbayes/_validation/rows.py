@@ -10,7 +10,7 @@ from sklearn.utils import _safe_indexing, gen_batches  # the first is documented
 
 from . import Array
 
-# Numbers held at one time; nothing of size rows × voters is ever whole.
+# The most numbers in a block, so that no matrix of rows × voters is ever held whole.
 _BLOCK_ELEMENTS = 2**18
 
 
@@ -48,7 +48,7 @@ def take_rows(X: Any, rows: Array) -> Any:
     if sparse.issparse(X):
         return X.tocsr()[rows]
     library = library_of(X)
-    if library in ("pandas", "pyarrow"):
+    if library in ("pandas", "pyarrow"):  # scikit-learn 1.6 cannot index Arrow's
         return X.take(rows)
     if library == "polars" or isinstance(X, np.ndarray):
         return X[rows]
@@ -73,8 +73,8 @@ def as_array(column: Any) -> Array:
     library = library_of(column)
     if library == "pandas" and getattr(column.dtype, "tz", None) is not None:
         return column.to_numpy(dtype=f"M8[{column.dtype.unit}]")
-    if library == "pyarrow" and hasattr(column.type, "value_type"):
-        return as_objects(column.to_pylist())  # NumPy's view of a dictionary loses its nulls
+    if library == "pyarrow" and hasattr(column.type, "value_type"):  # dictionaries, or lists
+        return as_objects(column.to_pylist())  # NumPy would lose their missing values
     values = np.asarray(column)
     if library == "polars" and values.ndim > 1:  # structs, or arrays
         return as_objects(column.to_list())

@@ -26,40 +26,48 @@ class Columns(NamedTuple):
     width: int | None  # None if X is no table
     times: dict[int, Times]
     others: list[int]  # those that hold neither times nor numbers, such as text
-    is_muddled: bool = False  # whether one of those mixes times with something else
+    has_mixed_column: bool = False  # whether one of those mixes times with something else
+    names: list[str] | None = None
 
-
-def _is_numeric_array(X: Any) -> bool:
-    return isinstance(X, np.ndarray) and X.dtype.kind in "biuf" and X.ndim > 0
+    def title(self, position: int) -> str:
+        return f"Column {self.names[position]!r}" if self.names else f"Column {position}"
 
 
 def read_columns(X: Any) -> Columns:
     if sparse.issparse(X) or _is_numeric_array(X):
         return Columns(X.shape[1] if X.ndim > 1 else 1, {}, [])
     if library_of(X) == "pandas" and X.ndim == 2 and all(t.kind in "biuf" for t in set(X.dtypes)):
-        return Columns(X.shape[1], {}, [])
+        return Columns(X.shape[1], {}, [], names=_names(X))
     if isinstance(X, list | tuple) and all(map(_is_numeric_array, X)):
         return Columns(len(X[0]) if X else None, {}, [])
     columns = split_columns(X)
     if columns is None:
         return Columns(None, {}, [])
-    times, others, is_muddled = {}, [], False
-    for index, column in enumerate(columns):
-        found = _read(column)
-        if isinstance(found, Times):
-            times[index] = found
-        elif found != "number":
-            others.append(index)
-            is_muddled |= found == "muddled"
-    return Columns(len(columns), times, others, is_muddled)
+    contents = [_read(column) for column in columns]
+    times = {index: found for index, found in enumerate(contents) if isinstance(found, Times)}
+    others = [index for index, found in enumerate(contents) if found in ("mixed", "other")]
+    return Columns(len(columns), times, others, "mixed" in contents, _names(X))
+
+
+def _is_numeric_array(X: Any) -> bool:
+    return isinstance(X, np.ndarray) and X.dtype.kind in "biuf" and X.ndim > 0
+
+
+def _names(X: Any) -> list[str] | None:
+    """Return the names of a table's columns. As in scikit-learn, only strings are names."""
+    library = library_of(X)
+    if not library or len(getattr(X, "shape", ())) != 2:
+        return None
+    names = list(X.schema.names if library == "pyarrow" else X.columns)
+    return list(map(str, names)) if all(isinstance(name, str) for name in names) else None
 
 
 def split_columns(X: Any) -> list[Any] | None:
     if library_of(X):
         columns = columns_of(X)
-        return columns if columns is not None or not hasattr(X, "__len__") else [X]
-    if isinstance(X, np.ndarray):
-        return None if X.ndim == 0 else [X] if X.ndim == 1 else list(np.moveaxis(X, 1, 0))
+        return [X] if columns is None and hasattr(X, "__len__") else columns
+    if isinstance(X, np.ndarray) and X.ndim > 0:
+        return [X] if X.ndim == 1 else list(np.moveaxis(X, 1, 0))
     if not isinstance(X, list | tuple) or not X:
         return None
     if not any(issubclass(kind, list | tuple | np.ndarray) for kind in set(map(type, X))):
@@ -71,7 +79,7 @@ def split_columns(X: Any) -> list[Any] | None:
 
 
 def _read(column: Any) -> Times | str:
-    """Return a column's times, or else "number", "muddled" or "other"."""
+    """Return a column's times, or else "number", "mixed" or "other"."""
     zone = ""
     if library := library_of(column):
         declared = column.type if library == "pyarrow" else column.dtype
@@ -103,7 +111,7 @@ def _read_objects(items: list[Any], shape: tuple[int, ...]) -> Times | str:
     given = given or [next(item for item in items if isinstance(item, _TIMES))]
     times = [as_numpy_time(item) for item in given]
     if len(set(map(type, times))) > 1:
-        return "muddled"
+        return "mixed"
     known = np.array(times)
     values = np.full(len(items), "NaT", known.dtype)
     values[present] = known
@@ -131,25 +139,39 @@ def replace_columns(X: Any, new: dict[int, Times]) -> Any:
 
 
 def _replace_in_frame(X: Any, new: dict[int, Times]) -> Any:
-    library = library_of(X)
-    module, is_table = sys.modules[library], columns_of(X) is not None
-    if library == "pandas":
-        X = X.copy(deep=False)
+    library, is_table = library_of(X), columns_of(X) is not None
+    replace = {"pandas": _in_pandas, "polars": _in_polars, "pyarrow": _in_arrow}[library]
     for index, (values, zone, _) in new.items():
-        if library == "pandas":
-            is_days = values.dtype == "M8[D]"  # which pandas holds as Python's dates
-            column = module.Series(values.astype(object) if is_days else values)
-            column = column.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else column
-            if not is_table:
-                return module.Series(column.array, index=X.index, name=X.name)
-            X.isetitem(index, column.array)
-        elif library == "polars":
-            column = module.Series(X.columns[index] if is_table else X.name, values)
-            if zone:
-                column = column.dt.replace_time_zone("UTC").dt.convert_time_zone(zone)
-            X = X.with_columns(column) if is_table else column
-        else:
-            column = module.array(values)
-            column = column.cast(module.timestamp(column.type.unit, zone)) if zone else column
-            X = X.set_column(index, X.column_names[index], column) if is_table else column
+        X = replace(X, index if is_table else None, values, zone)
     return X
+
+
+# Each returns a copy of a table with new values at `index`; without one, X is a single column.
+
+
+def _in_pandas(X: Any, index: int | None, values: Array, zone: str) -> Any:
+    pandas = sys.modules["pandas"]
+    is_days = values.dtype == "M8[D]"  # which pandas holds as Python's dates
+    column = pandas.Series(values.astype(object) if is_days else values)
+    if zone:
+        column = column.dt.tz_localize("UTC").dt.tz_convert(zone)
+    if index is None:
+        return pandas.Series(column.array, index=X.index, name=X.name)
+    X = X.copy(deep=False)
+    X.isetitem(index, column.array)
+    return X
+
+
+def _in_polars(X: Any, index: int | None, values: Array, zone: str) -> Any:
+    column = sys.modules["polars"].Series(X.name if index is None else X.columns[index], values)
+    if zone:
+        column = column.dt.replace_time_zone("UTC").dt.convert_time_zone(zone)
+    return column if index is None else X.with_columns(column)
+
+
+def _in_arrow(X: Any, index: int | None, values: Array, zone: str) -> Any:
+    pyarrow = sys.modules["pyarrow"]
+    column = pyarrow.array(values)
+    if zone:
+        column = column.cast(pyarrow.timestamp(column.type.unit, zone))
+    return column if index is None else X.set_column(index, X.column_names[index], column)

@@ -1,6 +1,6 @@
 """Times are read in the fit's unit and zone. NumPy alone would read the bare count of ticks."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,17 @@ _FRAME_UNITS = {
 }
 
 
+class _Pair(NamedTuple):
+    """A column of times, and how the fit held it."""
+
+    position: int
+    title: str  # for messages
+    given: Times
+    dtype: np.dtype[Any]
+    zone: str
+    were_objects: bool
+
+
 def record_units(columns: Columns) -> dict[str, Any]:
     """Return, as plain data, what the columns of the fit held."""
     times = {
@@ -27,86 +38,111 @@ def record_units(columns: Columns) -> dict[str, Any]:
         }
         for index, found in columns.times.items()
     }
-    return {"times": times, "others": columns.others if columns.width is not None else None}
+    others = None if columns.width is None else columns.others
+    return {"times": times, "others": others, "names": columns.names if times else None}
 
 
 def as_numbers(X: Any, columns: Columns, units: dict[str, Any] | None) -> Any:
     """Turn times into counts of the fit's unit, or of their own without `units`; NaT into NaN."""
-    if columns.is_muddled:
+    if columns.has_mixed_column:
         raise ValueError("A column mixes times with other values. Give each column one type.")
     if units is None:
-        # Containers promote columns to a common unit, and a stored model relies on that.
+        # A model stored without units learnt from the counts that NumPy's own conversion gives.
         if not any(np.isnat(found.values).any() for found in columns.times.values()):
             return X
         units = record_units(columns)
-    pairs = _paired(X, columns, units, takes_text=False)
-    return replace_columns(
-        X, {i: Times(_count(found.values, np.dtype(fit["dtype"]))) for i, found, fit in pairs}
-    )
+    pairs = _pairs(X, columns, units, for_transformer=False)
+    return replace_columns(X, {p.position: Times(_count(p.given.values, p.dtype)) for p in pairs})
 
 
 def in_fitted_units(X: Any, columns: Columns, units: dict[str, Any]) -> Any:
     """Return X with its times as the fit had them, for a transformer that may read the ticks."""
     new = {}
-    for index, found, fit in _paired(X, columns, units, takes_text=True):
-        dtype, zone = np.dtype(fit["dtype"]), fit["zone"]
-        is_given = index in columns.times  # or else it is all missing
-        if fit["objects"] and (found.are_objects or not is_given):
-            continue
-        if is_given and not found.are_objects and (found.values.dtype, found.zone) == (dtype, zone):
-            continue
-        unit = np.datetime_data(dtype)[0]
-        is_held = unit in _FRAME_UNITS.get(library_of(X), (unit,))
-        if not is_held or (np.abs(_count(found.values, dtype)) > _MOST_TICKS).any():
-            raise ValueError(
-                f"Column {index} held {dtype} in the fit, and its times cannot be given to the "
-                "transformer in that unit. Pass the fit's kind of table, with times in its range."
-            )
-        new[index] = Times(found.values.astype(dtype), zone)
+    for pair in _pairs(X, columns, units, for_transformer=True):
+        if not _is_as_fitted(pair, is_all_missing=pair.position not in columns.times):
+            _check_convertible(pair, library_of(X))
+            new[pair.position] = Times(pair.given.values.astype(pair.dtype), pair.zone)
     return replace_columns(X, new)
 
 
-def _paired(
-    X: Any, columns: Columns, units: dict[str, Any], takes_text: bool
-) -> list[tuple[int, Times, dict[str, Any]]]:
-    """Return each column of times with the fit's record of it, and refuse what cannot be paired."""
-    pairs = []
-    for index in sorted({*columns.times, *map(int, units["times"])}):
-        if index >= (columns.width or 0):
-            break
-        found, fit = columns.times.get(index), units["times"].get(str(index))
+def _is_as_fitted(pair: _Pair, is_all_missing: bool) -> bool:
+    if is_all_missing or pair.given.are_objects:
+        return pair.were_objects
+    return (pair.given.values.dtype, pair.given.zone) == (pair.dtype, pair.zone)
+
+
+def _check_convertible(pair: _Pair, library: str) -> None:
+    unit = np.datetime_data(pair.dtype)[0]
+    lacks_unit = library and unit not in _FRAME_UNITS[library]
+    if lacks_unit or (np.abs(_count(pair.given.values, pair.dtype)) > _MOST_TICKS).any():
+        raise ValueError(
+            f"{pair.title} held {pair.dtype} in the fit, and its times cannot be given to the "
+            "transformer in that unit. Pass the fit's kind of table, with times in its range."
+        )
+
+
+def _positions_in_fit(columns: Columns, fitted_names: list[str] | None) -> dict[int, int]:
+    """Match each column to one of the fit: by name, or by position where names do not tell."""
+    names = columns.names
+    if names is None or fitted_names is None or names == fitted_names:
+        return {position: position for position in range(columns.width or 0)}
+    fitted = {name: position for position, name in enumerate(fitted_names)}
+    named = {position: fitted[name] for position, name in enumerate(names) if name in fitted}
+    # A new name in the place of one that has gone is that column, renamed.
+    gone = set(fitted.values()) - set(named.values())
+    return {position: position for position in gone} | named
+
+
+def _pairs(X: Any, columns: Columns, units: dict[str, Any], for_transformer: bool) -> list[_Pair]:
+    """Pair each column of times with the fit's, and refuse what cannot be paired.
+
+    A transformer may parse text as times, and may ignore a column that the fit did not have.
+    """
+    if not columns.times and not units["times"]:
+        return []
+    pairs, origins = [], _positions_in_fit(columns, units.get("names"))
+    for position in range(columns.width or 0):
+        origin, given = origins.get(position), columns.times.get(position)
+        fit = units["times"].get(str(origin))
         if fit is None:
-            if takes_text and (units["others"] is None or index in units["others"]):
+            held_no_numbers = origin is None or units["others"] is None or origin in units["others"]
+            if given is None or (for_transformer and held_no_numbers):
                 continue
             raise ValueError(
-                f"Column {index} holds times, but held numbers in the fit, whose unit is not "
-                "known. Convert it to numbers as for the fit."
+                f"{columns.title(position)} holds times, but held numbers in the fit, whose unit "
+                "is not known. Convert it to numbers as for the fit."
             )
+        title = columns.title(position)
         dtype = np.dtype(fit["dtype"])
-        if found is None and _is_empty(X, index):
-            found = Times(np.full(len((split_columns(X) or [])[index]), "NaT", dtype), fit["zone"])
-        elif found is None and takes_text and index in columns.others:
+        if given is None and _is_all_missing(X, position):
+            given = Times(np.full(len(X), "NaT", dtype), fit["zone"])
+        if given is None and for_transformer and position in columns.others:
             continue
-        if found is None or found.values.dtype.kind != dtype.kind:
-            held = "numbers or text" if found is None else found.values.dtype.name
+        if given is None or given.values.dtype.kind != dtype.kind:
+            held = "numbers or text" if given is None else given.values.dtype.name
             raise ValueError(
-                f"Column {index} held times ({dtype}) in the fit, but now holds {held}. Pass "
-                "times of the same kind, in any unit."
+                f"{title} held times ({dtype}) in the fit, but now holds {held}. Pass times of "
+                "the same kind, in any unit."
             )
-        if bool(found.zone) != bool(fit["zone"]) and "UTC" not in (found.zone, fit["zone"]):
-            warn(
-                f"Column {index} has a time zone ({found.zone or fit['zone']}) in only one of the "
-                "fit and this call. The times without one are taken to be in UTC."
-            )
-        pairs.append((index, found, fit))
+        _warn_of_one_zone(title, given.zone, fit["zone"])
+        pairs.append(_Pair(position, title, given, dtype, fit["zone"], fit["objects"]))
     return pairs
 
 
-def _is_empty(X: Any, index: int) -> bool:
+def _warn_of_one_zone(title: str, zone: str, fitted_zone: str) -> None:
+    if bool(zone) != bool(fitted_zone) and "UTC" not in (zone, fitted_zone):
+        warn(
+            f"{title} has a time zone ({zone or fitted_zone}) in only one of the fit and this "
+            "call. The times without one are taken to be in UTC."
+        )
+
+
+def _is_all_missing(X: Any, position: int) -> bool:
     """Whether a column is all missing, and so has whatever type its container fell back on."""
-    if not library_of(X) and not isinstance(X, list | tuple | np.ndarray):
+    columns = split_columns(X)
+    if columns is None:
         return False
-    column = (split_columns(X) or [])[index]
+    column = columns[position]
     return all(map(is_missing, as_array(column) if library_of(column) else column))
 
 
@@ -122,10 +158,13 @@ def _count(times: Array, dtype: np.dtype[Any]) -> Array:
     ticks = times.astype(np.int64)
     if times.dtype == dtype:
         return np.where(missing, np.nan, ticks)
-    given, wanted = (
-        np.ones((), t.name.replace("datetime", "timedelta")) for t in (times.dtype, dtype)
-    )
+    given, wanted = _tick(times.dtype), _tick(dtype)
     if given >= wanted:
         return np.where(missing, np.nan, ticks * (given / wanted))
     whole, rest = np.divmod(ticks, wanted // given)
     return np.where(missing, np.nan, whole + rest / (wanted / given))
+
+
+def _tick(dtype: np.dtype[Any]) -> Array:
+    """Return the duration that a count of one stands for."""
+    return np.ones((), dtype.name.replace("datetime", "timedelta"))
