@@ -17,7 +17,7 @@ from .parameters import is_number, require
 from .rows import as_array, library_of
 
 _EXACT_INTEGERS = 2**53  # from here on, float64 rounds them
-_ROWS_TO_GUESS_FROM = 1000
+_SAMPLE_SIZE = 1000
 _FAMILIES: dict[str, Any] = {
     "text": str,
     "bytes": bytes,
@@ -112,19 +112,19 @@ def encode_labels(y: Any, n_rows: int, known: Any = None) -> tuple[Array, Array]
         check_classification_targets(indices)  # warns that this may be a regression
     if known is not None:
         known = _as_known(known)
-        check_comparable(classes, known)
+        check_known(classes, known)
         everyone = _union(classes, known)
-        classes, indices = everyone, positions_in(everyone, classes)[indices]
-    _warn_of_lookalikes(classes)
+        return everyone, positions_in(everyone, classes)[indices]
+    _warn_of_lookalikes(_texts(classes))
     return classes, indices
 
 
 def _encode(labels: Array) -> tuple[Array, Array]:
-    """Do what `np.unique` does, without sorting every row."""
+    """Do what `np.unique` does, but sort only a sample and the rows whose labels it lacks."""
     if labels.dtype == object:
         classes = np.array(sorted(set(labels.tolist())), dtype=object)
         return classes, positions_in(classes, labels)
-    classes = np.unique(labels[:: 1 + len(labels) // _ROWS_TO_GUESS_FROM])
+    classes = np.unique(labels[:: 1 + len(labels) // _SAMPLE_SIZE])
     indices = positions_in(classes, labels)
     if (missed := indices < 0).any():
         everyone = np.union1d(classes, labels[missed])
@@ -149,17 +149,27 @@ def _union(classes: Array, known: Array) -> Array:
     return np.union1d(classes, known)
 
 
-def _warn_of_lookalikes(classes: Array) -> None:
-    if not len(classes) or not isinstance(classes[0], str):
-        return
+def _texts(labels: Array) -> set[str]:
+    if labels.dtype.kind not in "UO":
+        return set()
+    return {str(label) for label in set(labels.tolist()) if isinstance(label, str)}
+
+
+def _bare(label: str) -> str:
+    """Return a label without white space or a final full stop."""
+    return "".join(label.split()).removesuffix(".")
+
+
+def _warn_of_lookalikes(labels: set[str]) -> None:
     spellings: dict[str, list[str]] = {}
-    for label in map(str, classes.tolist()):
-        spellings.setdefault("".join(label.split()).casefold(), []).append(label)
+    for label in sorted(labels):
+        spellings.setdefault(_bare(label).casefold(), []).append(label)
     if alike := [" and ".join(map(repr, same)) for same in spellings.values() if len(same) > 1]:
+        more = " and more" if len(alike) > 3 else ""
         warn(
-            f"Some labels differ only by white space or case: {'; '.join(alike[:3])}"
-            f"{' and more' * (len(alike) > 3)}. Each counts as a class of its own. If they mean "
-            "the same, give them one spelling."
+            "Some labels differ only by white space, case or a final full stop: "
+            f"{'; '.join(alike[:3])}{more}. Each counts as a class of its own. If they mean the "
+            "same, give them one spelling."
         )
 
 
@@ -171,7 +181,36 @@ def check_two_classes(classes: Array) -> None:
         )
 
 
-def check_comparable(labels: Array, known: Array) -> None:
+def check_known(labels: Array, classes: Array) -> None:
+    """Compare fresh labels with all of a model's classes, and warn if they are spelt otherwise."""
+    _check_types(labels, classes)
+    if len(labels) and len(classes) and (positions_in(np.unique(classes), labels) < 0).all():
+        _warn_of_no_known_label(labels[0], classes[0])
+    else:
+        _warn_of_lookalikes(_texts(labels) | _texts(classes))
+
+
+def check_comparable(labels: Array, answers: Array) -> None:
+    """Compare labels with some of a model's answers, such as its predictions for one batch.
+
+    These may all be wrong by chance, so only stray white space or a full stop draws a warning.
+    """
+    _check_types(labels, answers)
+    given, known = _texts(labels), _texts(answers)
+    spellings = {_bare(answer): answer for answer in sorted(known)}
+    if given.isdisjoint(known) and (alike := [x for x in given if _bare(x) in spellings]):
+        _warn_of_no_known_label(min(alike), spellings[_bare(min(alike))])
+
+
+def _warn_of_no_known_label(label: object, known: object) -> None:
+    warn(
+        f"No label in y is known to the model, so every row counts as an error: y holds "
+        f"{_shown(label)}, and the model's are like {_shown(known)}. Spell y as it was spelt for "
+        "fitting."
+    )
+
+
+def _check_types(labels: Array, known: Array) -> None:
     """Refuse labels of a type that can never equal the known ones, as 1, "1" and b"1" cannot."""
     if len(labels) and len(known) and _families(labels).isdisjoint(_families(known)):
         raise ValueError(

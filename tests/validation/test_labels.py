@@ -6,8 +6,8 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+from sklearn_pacbayes import GibbsClassifier, certify_losses
 from sklearn_pacbayes._validation.labels import (
-    as_labels,
     check_comparable,
     encode_labels,
     positions_in,
@@ -31,13 +31,13 @@ def test_string_dtype():
     classes, indices = encode_labels(np.array(["b", "a", "b"], strings), 3, known)
     assert (classes.tolist(), indices.tolist()) == (["a", "b", "c"], [1, 0, 1])
     with pytest.raises(ValueError, match="None at row 1, a missing value"):
-        as_labels(np.array(["b", None], strings), 2)
+        GibbsClassifier().fit(np.eye(2), np.array(["b", None], strings))
 
 
 def test_lookalikes_get_one_warning():
     with pytest.warns(UserWarning, match=r"'No' and 'no'; 'yes' and 'yes\\t'") as caught:
-        classes, _ = encode_labels(["yes", "yes\t", "no"] * 2, 6, known=["No"])
-    assert (len(caught), len(classes)) == (1, 4)
+        certify_losses(np.eye(6), y=["yes", "yes\t", "no"] * 2, classes=["No", "yes"])
+    assert len(caught) == 1
 
 
 @pytest.mark.parametrize(
@@ -92,4 +92,4 @@ def test_labels_that_can_never_be_equal_are_refused(dtype):
 )
 def test_missing_labels_are_refused(y):
     with pytest.raises(ValueError, match="at row 1, a missing value"):
-        as_labels(y, 2)
+        GibbsClassifier().fit(np.eye(2), y)
