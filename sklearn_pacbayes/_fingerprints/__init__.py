@@ -74,9 +74,9 @@ def _doubt(X: Any, rows: Array, hashes: Array, outputs: Array) -> str | None:
     if not is_copied.any():
         return None
     counts = counts[is_copied[classes]]
-    where = (
-        "" if is_copied.all() else " of one class" if is_copied.sum() == 1 else " of some classes"
-    )
+    where = ""
+    if not is_copied.all():
+        where = " of one class" if is_copied.sum() == 1 else " of some classes"
     return (
         f"Of the {counts.sum():,} rows{where}, {counts.sum() - len(counts):,} repeat an earlier "
         "one, more than chance explains; if they are copies (oversampling, repeated subjects), "

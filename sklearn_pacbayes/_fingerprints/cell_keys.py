@@ -138,7 +138,7 @@ def _plain(value: Any) -> Any:
 
 
 def _spell(value: Any, depth: int, done: dict[tuple[int, int], tuple[Any, str]]) -> str:
-    """Write any value as text. The depth ends cycles, and `done` keeps them cheap."""
+    """Write any value as text. `depth` cuts cycles short, and `done` caches shared parts."""
     if isinstance(value, str):
         return str.__repr__(value)
     if type(value) not in (dict, list, tuple, int, bool):

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import bdtrc, gammainc
+from scipy.special import bdtr, bdtrc, gammainc
 
 from .._validation import Array
 from .cell_keys import is_elaborate
@@ -18,40 +18,67 @@ from .cell_keys import is_elaborate
 _USUAL_SHARE = 0.1
 _DOUBTFUL_SHARE = 0.22
 _LEVEL = 1e-3
-# A row may be this many times likelier than estimated, and its count still this improbable.
+# A row's count is surprising if its chance is below _SURPRISE even when the row is _SLACK times
+# as likely as estimated.
 _SLACK = 4
 _SURPRISE = 0.1
 _FEWEST_COPIED_ROWS = 3
-# Each count is a multiple of a given number with a chance of at most about a half.
-_FEWEST_EVEN_COUNTS = 24
+# Chance makes this many counts multiples of one number with a probability of about 2⁻²⁴ at most.
+_FEWEST_MULTIPLES = 24
+_MANY_COPIES = 4  # of each row of a class, on average
 _SAMPLE = 2000
 
 
 class DistinctRows(NamedTuple):
-    """In the order of their hashes, which is random."""
+    """The distinct rows of a table, in the order of their hashes, which is a random one."""
 
     first: Array  # the position of one occurrence
     counts: Array
     classes: Array  # codes from 0 up
 
+    def by_class(self, weights: Array | None = None) -> Array:
+        """Count the distinct rows of each class, or sum their weights."""
+        return np.bincount(self.classes, weights)
+
 
 def copied_classes(rows: DistinctRows, read_keys: Callable[[Array], Array]) -> Array:
     """Return which classes repeat more rows than chance explains."""
-    n_rows, n_distinct = np.bincount(rows.classes, rows.counts), np.bincount(rows.classes)
+    n_rows, n_distinct = rows.by_class(rows.counts), rows.by_class()
     suspects = n_rows - n_distinct > _DOUBTFUL_SHARE * n_rows
     if not suspects.any():
         return suspects
     divisors = np.zeros(len(n_rows), rows.counts.dtype)
     np.gcd.at(divisors, rows.classes, rows.counts)
-    if np.gcd.reduce(divisors) > 1 and len(rows.counts) >= _FEWEST_EVEN_COUNTS:
+    if np.gcd.reduce(divisors) > 1 and len(rows.counts) >= _FEWEST_MULTIPLES:
         return suspects
-    are_multiples = (divisors > 1) & (n_distinct >= _FEWEST_EVEN_COUNTS)
+    are_multiples = (divisors > 1) & (n_distinct >= _FEWEST_MULTIPLES)
+    return are_multiples | _padded_to_balance(rows) | _repeat_rare_rows(rows, suspects, read_keys)
 
+
+def _padded_to_balance(rows: DistinctRows) -> Array:
+    """Return which classes reach the size of the largest by many copies of a few rows.
+
+    Oversampling leaves this trace even where the copied rows are made of common values. Equal
+    sizes with repeats also come from undersampling a table of few distinct rows, so another class
+    of that size must have clearly more rows that occur once than this one has distinct rows.
+    """
+    n_rows, n_distinct = rows.by_class(rows.counts), rows.by_class()
+    is_largest = n_rows >= n_rows.max() - 1  # a stratified split may leave one row more
+    n_single = int(rows.by_class(rows.counts == 1)[is_largest].max())
+    has_fewer = bdtr(n_distinct, n_distinct + n_single, 0.5) < _LEVEL
+    return is_largest & (n_rows >= _MANY_COPIES * n_distinct) & has_fewer
+
+
+def _repeat_rare_rows(
+    rows: DistinctRows, suspects: Array, read_keys: Callable[[Array], Array]
+) -> Array:
+    """Return which classes repeat rows whose values are too rare for that."""
+    n_rows, n_distinct = rows.by_class(rows.counts), rows.by_class()
     chosen = _sample(rows, suspects)
     classes, counts = rows.classes[chosen], rows.counts[chosen]
     expected = _SLACK * _expected_counts(read_keys(rows.first[chosen]), classes, n_rows)
     expected = np.maximum(expected, 1e-12)
-    # Of so many occurrences, given that there is one, if their number is Poisson.
+    # The Poisson chance of at least so many occurrences, given that there is one.
     is_surprising = gammainc(counts, expected) < _SURPRISE * -np.expm1(-expected)
     is_unlikely_twice = is_surprising & (expected < 2 * _SURPRISE)
 
@@ -60,12 +87,12 @@ def copied_classes(rows: DistinctRows, read_keys: Callable[[Array], Array]) -> A
         in_sample = np.bincount(classes, weights[chosen], len(n_rows))
         share = np.bincount(classes, weights[chosen] * found, len(n_rows)) / in_sample.clip(1)
         share[np.bincount(classes, found, len(n_rows)) < _FEWEST_COPIED_ROWS] = 0
-        return share * np.bincount(rows.classes, weights)
+        return share * rows.by_class(weights)
 
     # Many rows may have been copied, or a few rows many times.
     many = _is_doubtful(scaled_up(rows.counts > 1, is_surprising), n_distinct)
     often = _is_doubtful(scaled_up(rows.counts - 1, is_unlikely_twice), n_rows)
-    return are_multiples | many | often
+    return many | often
 
 
 def _is_doubtful(unexplained: Array, totals: Array) -> Array:
@@ -91,7 +118,8 @@ def _expected_counts(keys: Array, classes: Array, n_rows: Array) -> Array:
     """Estimate, generously, how often chance gives each distinct row."""
     columns = [np.unique(column, return_inverse=True, return_counts=True) for column in keys.T]
     columns.sort(key=lambda column: len(column[0]))
-    # A small class may be a crowded corner of the table, or a corner that the values decide.
+    # Take the larger estimate: the whole table's is too low if the values decide the class, and a
+    # small class has too few rows to show which values are common.
     in_class = n_rows[classes] * _chances(columns, classes)
     return np.maximum(in_class, n_rows.sum() * _chances(columns, np.zeros_like(classes)))
 
@@ -119,14 +147,14 @@ def _refine(groups: Array, codes: Array) -> tuple[Array, Array]:
 
 
 def _lone_share(values: Array, counts: Array) -> Array:
-    """Return the chance of a value that one row alone has: less, if values are finely drawn."""
+    """Return the chance of a value that one row alone has: less, if nearly all are unique."""
     share = 1 / counts.sum()
     if np.mean(counts == 1) < 0.9:
         return np.full(len(values), share)
     numbers = values.view(np.float64)
     numbers = np.sort(numbers[np.isfinite(numbers)])
     if len(numbers) > 2 and np.abs(numbers).max() < 2**53 and (numbers % 1).any():
-        # Measurements. Integers may be codes, and fractions on a lattice are no finer than it.
+        # Fractions are measurements, unlike integer codes: their smallest gap gives the chance.
         resolution = np.diff(numbers).min() / (numbers[-1] - numbers[0])
         return np.full(len(values), np.clip(resolution, share**2, share))
     return np.where(is_elaborate(values), share**2, share)

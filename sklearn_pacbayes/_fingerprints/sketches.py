@@ -41,10 +41,12 @@ def make_sketch(digest: str, hashes: Array, counts: Array, has_copies: bool) -> 
 
 
 def _log_halvings(count: Any) -> Any:
+    """Return the logarithm of the number of ways to choose half of 2 · `count` items."""
     return gammaln(2 * count + 1) - 2 * gammaln(count + 1)
 
 
 def _marks(hashes: Array, limit: int) -> Array:
+    """Shorten hashes that are at most `limit` to their leading bits."""
     return (hashes // np.uint64((limit >> _MARK_BITS) + 1)).astype(np.int64)
 
 
@@ -69,11 +71,13 @@ def overlap(sketch: dict[str, Any], digest: str, hashes: Array, counts: Array) -
     checked = hashes <= np.uint64(limit)
     marks, is_single = _marks(hashes[checked], limit), counts[checked] == 1
 
+    # Of the rows that occur twice in all, those with one occurrence on each side, and the rest.
     n_split = np.count_nonzero(np.isin(marks[is_single], old_singles))
     n_unsplit = sketch["n_pairs"] + np.count_nonzero(counts == 2)
     odds = 2 * n_old * n_new / (n_old**2 + n_new**2) * (limit + 1) / 2**64
     chance = bdtrc(n_split - 1, n_split + n_unsplit, odds / (1 + odds)) if n_split else 1.0
 
+    # If every checked row is an old one, also weigh how unlikely it is that none is new.
     is_enough = checked.all() or len(marks) >= _FEWEST_CHECKED
     if is_enough and len(hashes) <= sketch["n_distinct"] and np.isin(marks, old).all():
         n_unmet = np.count_nonzero(~np.isin(old_singles, marks))
