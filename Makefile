@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet
 
-.PHONY: demo docs test test-oldest bench bench-speed bench-validity
+.PHONY: demo docs test test-oldest test-boosters bench bench-speed bench-validity
 
 demo: .venv/core
 	$(BIN)/python examples/quick_start.py
@@ -22,6 +22,10 @@ test: .venv/test
 # The suite on the least version of every dependency that pyproject.toml allows.
 test-oldest: .venv-oldest/ready
 	.venv-oldest/bin/pytest -n 2
+
+# Real XGBoost, LightGBM and CatBoost, which are too large to install for every test run.
+test-boosters: build/boosters/ready
+	build/boosters/bin/pytest tests/boosters
 
 bench: .venv/bench benchmarks/data/keel_ds
 	$(BIN)/python -m benchmarks.cross_fitting
@@ -53,6 +57,13 @@ $(BIN)/python:
 	$(PYTHON) -m venv --clear .venv-oldest
 	.venv-oldest/bin/python -m pip install --quiet --editable ".[test]" \
 		$$($(PYTHON) tests/oldest_versions.py)
+	touch $@
+
+build/boosters/ready: pyproject.toml
+	$(PYTHON) -m venv --clear build/boosters
+	build/boosters/bin/python -m pip install --quiet --editable ".[plot]" hypothesis pandas pytest \
+		catboost "lightgbm>=4.7" "xgboost-cpu; sys_platform != 'darwin'" \
+		"xgboost; sys_platform == 'darwin'"
 	touch $@
 
 # keel-ds pins an old NumPy, so only its data files are unpacked.
