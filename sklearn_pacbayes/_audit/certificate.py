@@ -16,14 +16,13 @@ from sklearn.utils.validation import check_is_fitted
 from .._certificate import Certificate, charge
 from .._certificate.provenance import describe
 from .._evaluation.models import Terms, Unwrapped, terms_of, unwrap
-from .._validation.alerts import warn
+from .._evaluation.signing import Doubt, announce
+from . import AROUND_THE_WHOLE, FRESH_ROWS, no_certificate
 from .density import Switches, find_switches
-from .earlier_fits import check_carried, check_frozen
-from .findings import AROUND_THE_WHOLE, FRESH_ROWS, Doubt, no_certificate
 from .overrides import adaptive_search, check_model, check_wrapper
 from .searches import charge_searches, check_winner
 from .splitters import check_splitters
-from .upstream import UnsafeStepError, check_steps, leaves_of
+from .upstream import UnsafeStepError, check_carried, check_frozen, check_steps, leaves_of
 
 _TRUSTED = Doubt(
     "The model was fitted through the steps now in front of it, and they learnt nothing from "
@@ -112,21 +111,20 @@ def get_certificate(fitted: Any, *, trust_upstream: bool = False) -> Certificate
     certificate: Certificate = unwrapped.model.certificate_
     certificate = charge(certificate, 2 ** len(switches.certain), "dense or sparse forms")
     certificate = charge_searches(certificate, searches)
-    return _annotated(certificate, unwrapped, list(dict.fromkeys(doubts)))
+    return _annotated(certificate, unwrapped, doubts)
 
 
 def _annotated(certificate: Certificate, unwrapped: Unwrapped, doubts: list[Doubt]) -> Certificate:
-    for doubt in doubts:
-        if doubt.warning is not None:
-            warn(doubt.warning)
+    # What the fit has found, it has also warned of.
+    added = announce(doubt for doubt in doubts if doubt.assumption not in certificate.assumptions)
     wrappers = [
         wrapper for wrapper in unwrapped.wrappers if not isinstance(wrapper, FrozenEstimator)
     ]
-    if not wrappers and not doubts:
+    if not wrappers and not added:
         return certificate
     return replace(
         certificate,
-        assumptions=(*certificate.assumptions, *(doubt.assumption for doubt in doubts)),
+        assumptions=(*certificate.assumptions, *added),
         wrapper=describe(wrappers[0]) if wrappers else None,
     )
 

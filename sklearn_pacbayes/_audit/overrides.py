@@ -8,7 +8,8 @@ from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
 
 from .._evaluation.models import Terms
-from .findings import FRESH_ROWS, Doubt, no_certificate
+from .._evaluation.signing import Doubt
+from . import FRESH_ROWS, no_certificate
 
 # It differs from scikit-learn's only in running samplers, which are refused by themselves.
 _SAMPLING_PIPELINE = "imblearn.pipeline", "Pipeline"

@@ -10,13 +10,12 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, ParameterGrid, RandomizedSearchCV
 
 from .._certificate import Certificate, charge
-from .._certificate.provenance import describe
-from .._evaluation.models import unwrap
-from .findings import Doubt, no_certificate
-from .parts import is_estimator, parts_of
+from .._certificate.provenance import RUN_OPTIONS, describe
+from .._evaluation.models import is_estimator, parts_of, unwrap
+from .._evaluation.signing import Doubt
+from . import no_certificate
 from .upstream import passes_through
 
-_RUN_OPTIONS = "n_jobs", "verbose", "memory", "pre_dispatch"
 _ONE_DELTA = "fit the search again with one delta for all candidates"
 
 
@@ -42,7 +41,7 @@ def check_winner(search: Any) -> Iterator[Doubt]:
             raise _stale(search, f"its {name!r} differs from best_params_")
     # These may as well have been set after the fit, on an estimator that is used again elsewhere.
     for name, value in _configured(search.estimator, search.best_params_).get_params().items():
-        is_run_option = name.rpartition("__")[2] in _RUN_OPTIONS
+        is_run_option = name.rpartition("__")[2] in RUN_OPTIONS
         if name in used and not is_run_option and not _agree(value, used[name]):
             yield Doubt(
                 f"The winner was picked among the {len(candidates):,} settings that the search "

@@ -7,8 +7,9 @@ from typing import Any
 from sklearn import model_selection
 from sklearn.utils.metadata_routing import get_routing_for_object
 
-from .findings import Doubt, no_certificate
-from .parts import parts_of
+from .._evaluation.models import is_splitter, parts_of
+from .._evaluation.signing import Doubt
+from . import no_certificate
 
 _BY_GROUP = (
     model_selection.GroupKFold,
@@ -38,7 +39,6 @@ def check_splitters(searches: list[Any], holders: list[Any], has_groups: bool) -
         if isinstance(search.cv, model_selection.TimeSeriesSplit):
             raise _time_ordered(search.cv)
     for name, part in parts_of([*searches, *holders]):
-        is_splitter = hasattr(type(part), "split") and hasattr(type(part), "get_n_splits")
         if isinstance(part, model_selection.TimeSeriesSplit):
             if not has_groups:
                 raise _time_ordered(part)
@@ -50,7 +50,7 @@ def check_splitters(searches: list[Any], holders: list[Any], has_groups: bool) -
             )
         elif has_groups:
             continue
-        elif is_splitter and _needs_groups(part):
+        elif is_splitter(part) and _needs_groups(part):
             raise no_certificate(
                 f"the splitter {type(part).__name__} says that the rows come in groups, and this "
                 "certificate counts every row as an independent draw",
@@ -59,7 +59,7 @@ def check_splitters(searches: list[Any], holders: list[Any], has_groups: bool) -
                 "only after sklearn.set_config(enable_metadata_routing=True))",
                 _HELD_OUT_GROUPS,
             )
-        elif is_splitter and type(part) not in _OF_INDEPENDENT_ROWS:
+        elif is_splitter(part) and type(part) not in _OF_INDEPENDENT_ROWS:
             yield _unknown(f"the splitter {type(part).__name__}")
         elif name == "cv" and _lists_splits(part):
             yield _unknown("a precomputed list of splits")

@@ -18,10 +18,16 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._evaluation.models import Terms
-from .._fitting.fitted_objects import BOOKKEEPING
+from .._evaluation.models import Terms, Unwrapped, holds_frozen_step
+from .._evaluation.signing import Doubt
+from .._fitting.fitted_objects import (
+    BOOKKEEPING,
+    digest_of,
+    doubts_of_fitted_objects,
+    parameters_to_search,
+)
 from .._validation.parameters import is_option
-from .findings import move_inside
+from . import AROUND_THE_WHOLE, move_inside
 
 
 def _has_fixed_categories(encoder: Any) -> bool:
@@ -83,6 +89,41 @@ def check_steps(steps: Sequence[tuple[str, Any]], terms: Terms) -> None:
         )
 
 
+def check_frozen(unwrapped: Unwrapped, terms: Terms) -> None:
+    """Raise `UnsafeStepError` for steps put before a frozen model, or frozen inside the model."""
+    for position, wrapper in enumerate(unwrapped.wrappers):
+        if (
+            isinstance(wrapper, FrozenEstimator)
+            and Unwrapped(None, unwrapped.wrappers[:position]).steps
+        ):
+            raise UnsafeStepError(
+                "the frozen model was not fitted through the steps that are now in front of it",
+                "Freeze the whole pipeline instead",
+            )
+    # A whole frozen classifier is how fresh rows are certified, so that only draws a warning.
+    if isinstance(terms.inner, FrozenEstimator) and terms.inner_parameter == "estimator":
+        return
+    if holds_frozen_step(terms.inner):
+        raise UnsafeStepError(
+            f"the {terms.inner_parameter} holds a frozen step, fitted on rows that cannot be "
+            "checked",
+            "Unfreeze it, so that it is fitted without the certifying rows",
+        )
+
+
+def check_carried(unwrapped: Unwrapped, terms: Terms, is_trusted: bool) -> Iterator[Doubt]:
+    """Refuse a fitted object that saw the model's own rows, and doubt any other."""
+    inner, model = terms.inner_parameter, unwrapped.model
+    place = f"in the model's {inner}= parameter" if inner else f"and {AROUND_THE_WHOLE}"
+    # A pipeline does not clone its steps, so they are searched as they are.
+    holders = [(f"the step {n!r}", _given_parts_of(step)) for n, step in leaves_of(unwrapped.steps)]
+    holders += parameters_to_search(model, inner, terms.inner)
+    cure = f"pass the unfitted step itself {place}"
+    for assumption, warning in doubts_of_fitted_objects(holders, digest_of(model), cure):
+        way_out = "If it was fitted on other rows, pass trust_upstream=True."
+        yield Doubt(assumption, None if is_trusted else f"{warning} {way_out}")
+
+
 def branches_of(step: Any) -> list[tuple[str, Any]]:
     """Return the named branches that rows pass through in a fitted union or column transformer."""
     if isinstance(step, FeatureUnion):
@@ -105,7 +146,7 @@ def leaves_of(steps: Sequence[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
             yield name, step
 
 
-def given_parts_of(step: Any) -> Any:
+def _given_parts_of(step: Any) -> Any:
     """Return the part of a step that its fit did not create."""
     return step.get_params(deep=False) if type(step) in (*_SHAPE_ONLY, *SCALERS) else step
 

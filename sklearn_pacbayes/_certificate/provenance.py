@@ -15,7 +15,7 @@ from .._version import __version__
 from .records import ReadOnlyDict
 
 # These change how a fit runs, and never its result.
-_RUN_OPTIONS = ("n_jobs", "verbose", "memory", "pre_dispatch")
+RUN_OPTIONS = ("n_jobs", "verbose", "memory", "pre_dispatch")
 # A longer list may be data, which a certificate must not hold.
 _MOST_ITEMS = 20
 _DEEPEST = 12
@@ -30,7 +30,8 @@ class Provenance:
     estimator : str
         The name of the estimator's class.
     parameters : mapping of str to str
-        Its parameters as text, less those such as ``n_jobs`` that never change a result.
+        Its parameters as text, less those such as ``n_jobs`` that never change a result. If it
+        is or holds a fitted search, "estimator, as deployed" has the winner in the search's place.
     versions : mapping of str to str
         Of Python and the libraries.
     data_digest : str
@@ -64,24 +65,34 @@ class Provenance:
         )
 
 
-def describe_parameters(estimator: Any, depth: int = 0) -> dict[str, str]:
+def describe_parameters(estimator: Any) -> dict[str, str]:
+    described = _parameters(estimator, partial(describe, depth=1))
+    model = getattr(estimator, "__dict__", {}).get("estimator_", estimator)
+    if (deployed := describe(model, as_deployed=True)) != describe(model):
+        described["estimator, as deployed"] = deployed
+    return described
+
+
+def _parameters(estimator: Any, inner: partial[str]) -> dict[str, str]:
     given = estimator.get_params(deep=False) if hasattr(estimator, "get_params") else {}
-    return {k: describe(v, depth + 1) for k, v in given.items() if k not in _RUN_OPTIONS}
+    return {name: inner(value) for name, value in given.items() if name not in RUN_OPTIONS}
 
 
-def describe(value: Any, depth: int = 0) -> str:
+def describe(value: Any, depth: int = 0, as_deployed: bool = False) -> str:
     """Write a setting as text that is the same in every process, without addresses or data."""
+    while as_deployed and "best_estimator_" in getattr(value, "__dict__", {}):
+        value = value.best_estimator_
     if isinstance(value, np.generic):
         value = value.item()
     if value is None or isinstance(value, str | Number | slice | range):
         return repr(value)
-    kind, inner = type(value).__name__, partial(describe, depth=depth + 1)
+    kind, inner = type(value).__name__, partial(describe, depth=depth + 1, as_deployed=as_deployed)
     if isinstance(value, type) or hasattr(value, "__name__"):
         return str(getattr(value, "__qualname__", value.__name__))
     if depth > _DEEPEST:
         return kind
     if hasattr(value, "get_params"):
-        return _call(kind, describe_parameters(value, depth))
+        return _call(kind, _parameters(value, inner))
     if isinstance(value, partial):
         return _call(
             f"partial of {inner(value.func)}", {k: inner(v) for k, v in value.keywords.items()}

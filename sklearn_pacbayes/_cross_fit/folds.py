@@ -10,9 +10,10 @@ from .._certificate import HeldOutEvidence
 from .._evaluation.outcomes import judge
 from .._fitting.seeding import split_units
 from .._fitting.tasks import progress_bar, streaming
-from .._fitting.training import Training
+from .._fitting.training import Training, explaining_prediction
 from .._validation import Array
-from .._validation.alerts import explaining
+
+_MOST_FITS = 10_000
 
 
 class Fold(NamedTuple):
@@ -32,6 +33,12 @@ def draw_folds(
 ) -> list[Fold]:
     """Cut the shuffled units into folds of equal count, whatever their labels and sizes."""
     n_units, total = training.n_units, n_folds * n_repeats
+    if total > _MOST_FITS:
+        raise ValueError(
+            f"n_folds={n_folds} and n_repeats={n_repeats} ask for {total:,} fits, and the limit is "
+            f"{_MOST_FITS:,}. Lower them: each fit takes a share of delta, so a few repeats give "
+            "nearly all that there is to gain."
+        )
     if n_units < n_folds:
         raise ValueError(
             f"n_folds={n_folds} needs at least as many {training.noun}, but there are only "
@@ -52,10 +59,7 @@ def draw_folds(
 
 def _try_fold(estimator: Any, training: Training, fold: Fold, loss: Any) -> Candidate:
     fitted, X = training.fit_clone(estimator, fold.rows, fold.seed, fold.name)
-    with explaining(
-        f"{type(estimator).__name__} failed to predict the rows {fold.name}, which may hold a "
-        "category that its training part lacks. For an encoder, set handle_unknown='ignore'."
-    ):
+    with explaining_prediction(fitted, f"the rows {fold.name}"):
         predictions = fitted.predict(X)
     return Candidate(
         fitted, predictions, judge(fitted, predictions, training.truth.take(fold.rows), loss)

@@ -1,25 +1,47 @@
 """Whether rows that are offered as fresh are a model's own training rows."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 
 from .._fingerprints import seen_before
-from .._validation.alerts import warn
-from .models import terms_of, unwrap
+from .models import Terms, Unwrapped, frozen_parts, terms_of, unwrap
 from .outcomes import Truth
+from .signing import Doubt, announce
 
 
 def doubts_of_freshness(estimator: Any, X: Any, truth: Truth) -> tuple[str, ...]:
     """Refuse a model's own training rows; warn of lesser doubts, and return them."""
-    unwrapped = unwrap(estimator)
-    if isinstance(unwrapped.model, FixedThresholdClassifier | TunedThresholdClassifierCV):
-        inner = getattr(unwrapped.model, "estimator_", unwrapped.model.estimator)
-        return doubts_of_freshness(inner, unwrapped.model_input(X), truth)
-    terms = terms_of(unwrapped.model)
-    if terms is None or terms.row_sketch is None:
-        return ()
-    overlap = seen_before(terms.row_sketch, unwrapped.model_input(X), truth.y)
+    doubts = []
+    for terms, unwrapped in _models_that_know_their_rows(estimator):
+        doubts += _compare(terms, unwrapped, X, truth)
+    return announce(Doubt(doubt, warning=doubt) for doubt in doubts)
+
+
+def _models_that_know_their_rows(
+    estimator: Any, around: tuple[Any, ...] = ()
+) -> Iterator[tuple[Terms, Unwrapped]]:
+    """Yield the model and the frozen ones inside it, if they are ours, with their wrappers."""
+    model, wrappers = unwrap(estimator)
+    wrappers = (*around, *wrappers)
+    terms = terms_of(model)
+    if terms is not None and terms.row_sketch is not None:
+        yield terms, Unwrapped(model, wrappers)
+    if isinstance(model, FixedThresholdClassifier | TunedThresholdClassifierCV):
+        inner_models = [getattr(model, "estimator_", model.estimator)]
+    else:
+        inner_models = frozen_parts(model if terms is None else getattr(model, "estimator_", None))
+    for inner in inner_models:
+        yield from _models_that_know_their_rows(inner, wrappers)
+
+
+def _compare(terms: Terms, unwrapped: Unwrapped, X: Any, truth: Truth) -> list[str]:
+    overlap = "none"
+    # A frozen part may get other columns than X. What its steps reject, it was not fitted on.
+    with suppress(ValueError, TypeError, LookupError):
+        overlap = seen_before(terms.row_sketch, unwrapped.model_input(X), truth.y)
     if overlap == "all":
         raise ValueError(
             "These are the rows that the model was fitted on, and not fresh ones, so a bound from "
@@ -36,6 +58,4 @@ def doubts_of_freshness(estimator: Any, X: Any, truth: Truth) -> tuple[str, ...]
             "The model was fitted on rows in groups, but these rows come without. The guarantees "
             "hold only if no two of them share a group; otherwise pass groups=."
         )
-    for doubt in doubts:
-        warn(doubt)
-    return tuple(doubts)
+    return doubts

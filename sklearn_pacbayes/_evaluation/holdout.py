@@ -6,6 +6,7 @@ from .._certificate import Certificate
 from .._certificate.assumptions import UNSEEN_ROWS, list_assumptions
 from .._fingerprints import record_rows
 from .._validation.alerts import warn
+from .._validation.groups import warn_of_mistaken_groups
 from .._validation.parameters import DELTA, LOSS, check_parameters
 from .._validation.rows import count_rows
 from .freshness import doubts_of_freshness
@@ -64,6 +65,7 @@ def holdout_bound(
     """
     check_parameters({"delta": DELTA, "loss": LOSS}, delta=delta, loss=loss)
     truth = read_truth(y, groups, count_rows(X), getattr(estimator, "classes_", None))
+    warn_of_mistaken_groups(groups, delta)
     predictions = estimator.predict(X)
     evidence = judge(estimator, predictions, truth, loss)
     assumptions = (

@@ -3,10 +3,12 @@
 Code that serves any certified estimator asks through it, and names no class.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
@@ -81,7 +83,49 @@ def unwrap(estimator: Any) -> Unwrapped:
     return Unwrapped(model, (estimator, *wrappers))
 
 
+def is_estimator(thing: Any) -> bool:
+    return hasattr(thing, "get_params") and not isinstance(thing, type)
+
+
+def is_splitter(thing: Any) -> bool:
+    return hasattr(type(thing), "split") and hasattr(type(thing), "get_n_splits")
+
+
+def is_shared(part: Any) -> bool:
+    """Whether `clone` hands back the caller's own object, as it does a `FrozenEstimator`."""
+    method = getattr(type(part), "__sklearn_clone__", BaseEstimator.__sklearn_clone__)
+    return method is not BaseEstimator.__sklearn_clone__ and clone(part) is part
+
+
+def settings_of(thing: Any) -> Mapping[Any, Any]:
+    """Return the settings of an estimator or a splitter, or the entries of a grid."""
+    if is_estimator(thing):
+        return thing.get_params(deep=False)
+    if is_splitter(thing):
+        return getattr(thing, "__dict__", {})
+    return thing if isinstance(thing, Mapping) else {}
+
+
+def parts_of(thing: Any, name: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield `thing` and its settings at any depth, grids included, each with its short name.
+
+    A shared part is not entered: its settings play no part in a fit.
+    """
+    yield name, thing
+    if is_shared(thing):
+        return
+    for key, value in settings_of(thing).items():
+        yield from parts_of(value, str(key).rpartition("__")[2])
+    if isinstance(thing, list | tuple) or (isinstance(thing, np.ndarray) and thing.dtype == object):
+        for item in thing.flat if isinstance(thing, np.ndarray) else thing:
+            if not isinstance(item, str | int | float):
+                yield from parts_of(item, name)
+
+
+def frozen_parts(estimator: Any) -> list[Any]:
+    return [part for _, part in parts_of(estimator) if isinstance(part, FrozenEstimator)]
+
+
 def holds_frozen_step(estimator: Any) -> bool:
     """Whether part of an estimator ignores `fit`, and so may have seen the certifying rows."""
-    parts = estimator.get_params().values() if hasattr(estimator, "get_params") else ()
-    return any(isinstance(part, FrozenEstimator) for part in (estimator, *parts))
+    return bool(frozen_parts(estimator))

@@ -1,15 +1,33 @@
 """Tying a certificate to the estimator and the rows that it was issued for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._certificate.provenance import Provenance
 from .._fingerprints import RowRecord
 from .._validation.alerts import warn
 
+# A fit deep inside a search or an ensemble can be given no argument, and warning filters are not
+# safe among threads. This silences warnings alone: no certificate depends on it.
 _is_superseded = ContextVar("is_superseded", default=False)
+
+
+class Doubt(NamedTuple):
+    """Something that a certificate rests on, and that cannot be checked."""
+
+    assumption: str
+    warning: str | None = None
+
+
+def announce(doubts: Iterable[Doubt]) -> tuple[str, ...]:
+    """Give each warning once, and return the assumptions."""
+    distinct = dict.fromkeys(doubts)
+    for doubt in distinct:
+        if doubt.warning is not None and not _is_superseded.get():
+            warn(doubt.warning)
+    return tuple(doubt.assumption for doubt in distinct)
 
 
 @contextmanager
@@ -28,8 +46,7 @@ def signature(estimator: Any, rows: RowRecord, assumptions: tuple[str, ...]) -> 
     Repeated rows that chance cannot explain draw a warning, and join the assumptions.
     """
     if rows.doubt is not None:
-        if not _is_superseded.get():
-            warn(rows.doubt)
+        announce([Doubt(rows.doubt, warning=rows.doubt)])
         assumptions = (assumptions[0], rows.doubt, *assumptions[1:])
     return {
         "assumptions": assumptions,

@@ -1,48 +1,107 @@
-"""Fitted objects that a step carries with it, and that may have seen the certifying rows."""
+"""Fitted objects that a model carries with it, and that may have seen the certifying rows.
 
-from collections.abc import Iterator
-from types import CodeType, FunctionType
-from typing import Any, NamedTuple
+They are sought in everything that it holds or that its code names, without running that code.
+Plain numbers that were computed from rows cannot be told from constants, and are not found.
+"""
 
-from .carried import (
-    MOST_OBJECTS,
-    TooManyObjectsError,
-    attributes,
-    carried_by,
-    names_in,
-    own_classes,
+import dis
+import gc
+import io
+import logging
+import sys
+import threading
+import weakref
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import lru_cache
+from types import CodeType, FrameType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+from sklearn.frozen import FrozenEstimator
+from sklearn.preprocessing import Normalizer
+
+from .._evaluation.models import unwrap
+from .._evaluation.signing import Doubt
+from .seeding import clone_of
+
+MOST_OBJECTS = 100_000
+
+# Their own code names no model of the user's, so only what was handed to it is followed.
+_LIBRARIES = sys.stdlib_module_names | {
+    __name__.partition(".")[0],
+    *("imblearn", "joblib", "numpy", "pandas", "polars", "pyarrow", "scipy", "sklearn"),
+}
+_PLAIN = {type(None), bool, int, float, complex, str, bytes}
+# Plain values, and things that lead to the whole process.
+_DEAD_ENDS = (
+    *(np.number, np.character, np.bool_, np.dtype, CodeType),
+    *(ModuleType, FrameType, io.IOBase, logging.Logger, logging.Handler, threading.Thread),
 )
 
-# What a fit records without looking at any value.
-BOOKKEEPING = {"n_features_in_", "feature_names_in_", "_sklearn_output_config"}
+# What a fit records without looking at any value, and wherever `set_output` keeps its choice.
+BOOKKEEPING = {"n_features_in_", "feature_names_in_"} | (
+    vars(Normalizer().set_output(transform="default")).keys() - vars(Normalizer()).keys()
+)
 # Boosters, regression results and networks have these and no `fit`: training creates them.
 _SIGNS_OF_TRAINING = "predict", "predict_proba", "state_dict"
 
-
-class Fitted(NamedTuple):
-    description: str  # such as "a fitted PCA (in 'func')"
-    thing: Any = None
-
-
-def find_fitted(thing: Any) -> list[str]:
-    """Describe every fitted object that `thing` is, holds, or names in its code.
-
-    For an estimator that will be cloned, pass the clone, which keeps just what escapes a refit.
-    Plain numbers that were computed from rows cannot be told from constants, and are not reported.
-    """
-    return list(dict.fromkeys(found.description for found in fitted_objects(thing)))
+# An object, after the name of the nearest attribute, key or variable that leads to it.
+_Link = tuple[str | None, Any]
+# A step or a parameter, after the words that name it in a message.
+_Holder = tuple[str, Any]
 
 
-def fitted_objects(thing: Any) -> list[Fitted]:
-    """Return what `find_fitted` describes, with the objects themselves."""
-    found = []
-    try:
-        for part, name in carried_by(thing, _is_fitted):
-            place = "" if name is None else f" (in {name!r})"
-            found.append(Fitted(f"a fitted {type(part).__name__}{place}", part))
-    except TooManyObjectsError:
-        found.append(Fitted(f"more than {MOST_OBJECTS:,} objects, any of which may be fitted"))
-    return found
+def parameters_to_search(model: Any, inner_parameter: str | None, inner: Any) -> list[_Holder]:
+    """Return a model's parameters, with a clone of `inner`: just what of it escapes a refit."""
+    settings = model.get_params(deep=False)
+    if inner_parameter is not None:
+        settings[inner_parameter] = clone_of(inner)
+    return [(f"the model's {name}", value) for name, value in settings.items()]
+
+
+def doubts_of_fitted_objects(
+    holders: list[_Holder], digest: str | None, cure: str
+) -> Iterator[Doubt]:
+    """Refuse a fitted object that saw the rows with this digest, and doubt any other."""
+    for holder, thing in holders:
+        for description, found in fitted_objects(thing):
+            if digest is not None and digest_of(found) == digest:
+                raise ValueError(
+                    f"There is no certificate: {holder} carries {description}, which was fitted on "
+                    f"these very rows. Use holdout_bound on fresh rows, or {cure}."
+                )
+            yield Doubt(
+                f"What {holder} carries has not seen these rows: {description}. This was not "
+                "checked.",
+                f"{holder[0].upper()}{holder[1:]} carries {description}. If that has seen the "
+                f"certifying rows, the certificate is false: {cure}.",
+            )
+
+
+def digest_of(fitted: Any) -> str | None:
+    """Return the digest of the rows that a model was fitted on, if it is one of ours."""
+    certificate = getattr(unwrap(fitted).model, "certificate_", None)
+    return getattr(getattr(certificate, "provenance", None), "data_digest", None)
+
+
+def fitted_objects(root: Any) -> Iterator[tuple[str, Any]]:
+    """Yield the fitted objects in `root`, nearest first, each after its description."""
+    queue = deque[_Link]([(None, root)])
+    seen = {id(root): root}  # kept alive, so that no id is reused
+    while queue:
+        name, thing = queue.popleft()
+        if (is_frozen := type(thing) is FrozenEstimator) or _is_fitted(thing):
+            kind = type(thing.estimator if is_frozen else thing).__name__
+            yield f"a fitted {kind}" + ("" if name is None else f" (in {name!r})"), thing
+            continue
+        for part_name, part in _references(thing):
+            if len(seen) < MOST_OBJECTS and id(part) not in seen and not _is_dead_end(part):
+                seen[id(part)] = part
+                queue.append((part_name or name, part))
+    if len(seen) >= MOST_OBJECTS:
+        yield f"more than {MOST_OBJECTS:,} objects, any of which may be fitted", None
 
 
 def _has_method(kind: type, *names: str) -> bool:
@@ -60,7 +119,7 @@ def _is_fitted(thing: Any) -> bool:
         return False
     state = {
         name: value
-        for name, value in attributes(thing).items()
+        for name, value in _attributes(thing).items()
         if name not in BOOKKEEPING and not name.startswith("__") and not _is_blank(value)
     }
     if not learns:
@@ -80,7 +139,7 @@ def _beyond_construction(kind: type, state: dict[str, Any]) -> dict[str, Any]:
         for code in codes
         for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     }
-    assigned = {name for code in codes for name in names_in(code, "STORE_ATTR")}
+    assigned = {name for code in codes for name in _names_in(code, "STORE_ATTR")}
     initial = [state[name] for name in parameters & state.keys()]
     initial += [constant for code in codes for constant in code.co_consts]
 
@@ -99,11 +158,11 @@ def _beyond_construction(kind: type, state: dict[str, Any]) -> dict[str, Any]:
 
 def _set_by_fit(kind: type) -> Iterator[str]:
     """Yield the attributes that fitting assigns, for classes that do not mark them with "_"."""
-    for ancestor in own_classes(kind):
+    for ancestor in _own_classes(kind):
         for name, method in vars(ancestor).items():
             if "fit" in name or "train" in name:
                 for code in _codes(method):
-                    yield from names_in(code, "STORE_ATTR")
+                    yield from _names_in(code, "STORE_ATTR")
 
 
 def _codes(method: Any) -> Iterator[CodeType]:
@@ -113,3 +172,96 @@ def _codes(method: Any) -> Iterator[CodeType]:
         seen.append(method)
         yield method.__code__
         method = vars(method).get("__wrapped__")
+
+
+def _attributes(thing: Any) -> dict[str, Any]:
+    """Return what `vars` would, past any hook of the object's own."""
+    with suppress(AttributeError, TypeError):
+        if type(found := object.__getattribute__(thing, "__dict__")) is dict:
+            return found
+    return {}
+
+
+def _own_classes(kind: type) -> list[type]:
+    """Return the ancestors that no well-known library wrote."""
+    return [ancestor for ancestor in kind.__mro__ if not _is_library(ancestor.__module__)]
+
+
+@lru_cache(maxsize=4096)
+def _names_in(code: CodeType, *operations: str) -> tuple[str, ...]:
+    """Return the names on which the code, or code nested in it, does one of these operations."""
+    names = [step.argval for step in dis.get_instructions(code) if step.opname in operations]
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            names += _names_in(constant, *operations)
+    return tuple(dict.fromkeys(names))
+
+
+def _is_library(module: Any) -> bool:
+    return isinstance(module, str) and module.partition(".")[0] in _LIBRARIES
+
+
+def _is_dead_end(thing: Any) -> bool:
+    kind = type(thing)  # isinstance would ask the object for its __class__
+    if kind is np.ndarray:
+        return not thing.dtype.hasobject
+    return kind in _PLAIN or issubclass(kind, _DEAD_ENDS)
+
+
+def _unnamed(things: Iterable[Any]) -> Iterator[_Link]:
+    return ((None, thing) for thing in things if type(thing) not in _PLAIN)
+
+
+def _references(thing: Any) -> Iterator[_Link]:
+    kind = type(thing)
+    if kind is FunctionType:
+        yield from _references_of_function(thing)
+    elif issubclass(kind, type):
+        for ancestor in _own_classes(thing):
+            yield from (item for item in vars(ancestor).items() if item[0] != "_abc_impl")
+    elif kind is dict:
+        yield from ((key if type(key) is str else None, value) for key, value in thing.items())
+        yield from _unnamed(thing)
+    elif kind in (list, tuple):
+        yield from _unnamed(thing)
+    elif kind is weakref.ref:
+        yield None, thing()
+    elif issubclass(kind, np.ndarray):
+        if (array := np.asarray(thing)).dtype == object:
+            yield from _unnamed(array.flat)
+    else:
+        yield from _attributes(thing).items()
+        # The collector knows the contents of containers, slots, partials and bound methods alike.
+        yield from _unnamed([*gc.get_referents(thing), kind])
+
+
+def _references_of_function(function: FunctionType) -> Iterator[_Link]:
+    code, scope = function.__code__, function.__globals__
+    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+        yield from ((name, value) for value in gc.get_referents(cell))
+    arguments = reversed(code.co_varnames[: code.co_argcount])
+    yield from zip(arguments, reversed(function.__defaults__ or ()), strict=False)
+    yield from (function.__kwdefaults__ or {}).items()
+    yield from vars(function).items()
+    if _is_library(scope.get("__name__")):
+        return
+    named = [(n, scope[n]) for n in _names_in(code, "LOAD_GLOBAL", "LOAD_NAME") if n in scope]
+    yield from named
+    reachable = [value for _, value in named] + gc.get_referents(*function.__closure__ or ())
+    reachable += [sys.modules.get(name) for name in _names_in(code, "IMPORT_NAME")]
+    yield from _module_members(
+        reachable, _names_in(code, "LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM")
+    )
+
+
+def _module_members(candidates: list[Any], names: tuple[str, ...]) -> Iterator[_Link]:
+    """Yield what code such as ``project.models.ranker`` can reach in the user's modules."""
+    seen = set()
+    while candidates:
+        module = candidates.pop()
+        if issubclass(type(module), ModuleType) and id(module) not in seen:
+            seen.add(id(module))
+            if not _is_library((members := _attributes(module)).get("__name__")):
+                named = [(name, members[name]) for name in names if name in members]
+                candidates += [value for _, value in named]
+                yield from named

@@ -1,21 +1,42 @@
 """The random choices of a fit, which one seed makes repeatable: clones' seeds, and splits."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.preprocessing import TargetEncoder
 
+from .._evaluation.models import is_estimator, is_shared, is_splitter, parts_of, settings_of
 from .._validation import Array
 from .._validation.parameters import is_integer
 
 
+def clone_of(estimator: Any) -> Any:
+    """Return scikit-learn's clone, or a deep copy of what has no ``get_params``."""
+    try:
+        return clone(estimator, safe=False)
+    except RuntimeError as error:
+        if names := _copied_lists(estimator):
+            error.add_note(f"Give {' and '.join(names)} as a tuple, which can be cloned.")
+        raise
+
+
+def _copied_lists(estimator: Any) -> list[str]:
+    """Name the list parameters that `clone` refuses because they are copied, as CatBoost's are."""
+    return [
+        name
+        for _, part in parts_of(estimator)
+        for name, value in settings_of(part).items()
+        if isinstance(value, list) and settings_of(part)[name] is not value
+    ]
+
+
 def seeded_clone(estimator: Any, rng: np.random.Generator) -> Any:
     """Return a clone in which every seed that the caller left unset is drawn from `rng`."""
-    copy = clone(estimator, safe=False)
+    copy = clone_of(estimator)
     if copy is estimator or not hasattr(copy, "get_params"):
         return copy
     # Named seeds come first, in the order of their names: a given seed's model depends on it.
@@ -23,8 +44,9 @@ def seeded_clone(estimator: Any, rng: np.random.Generator) -> Any:
     for name in sorted(named):
         if _is_seed(name) and named[name] is None and not _lies_in_shared_part(name, named):
             copy.set_params(**{name: _draw(rng)})
-    for part, settings in _parts(copy):
-        _seed(part, settings, rng)
+    for _, part in parts_of(copy):
+        if not is_shared(part):
+            _seed(part, rng)
     return copy
 
 
@@ -36,39 +58,13 @@ def _is_seed(name: Any) -> bool:
     return isinstance(name, str) and name.rpartition("__")[2] == "random_state"
 
 
-def _is_shared(part: Any) -> bool:
-    """Whether `clone` hands back the caller's own object, as it does a `FrozenEstimator`."""
-    method = getattr(type(part), "__sklearn_clone__", BaseEstimator.__sklearn_clone__)
-    return method is not BaseEstimator.__sklearn_clone__ and clone(part) is part
-
-
 def _lies_in_shared_part(name: str, named: dict[str, Any]) -> bool:
     path = name.split("__")
-    return any(_is_shared(named.get("__".join(path[:end]))) for end in range(1, len(path)))
+    return any(is_shared(named.get("__".join(path[:end]))) for end in range(1, len(path)))
 
 
-def _parts(value: Any) -> Iterator[tuple[Any, dict[Any, Any]]]:
-    """Yield every estimator, splitter and dict in `value`, each with its settings."""
-    if isinstance(value, str | int | float | type | None) or _is_shared(value):
-        return
-    inner: Any = ()
-    if isinstance(value, dict) or hasattr(value, "get_params"):
-        settings = value if isinstance(value, dict) else value.get_params(deep=False)
-        yield value, settings
-        inner = settings.values()
-    elif hasattr(value, "get_n_splits"):
-        settings = getattr(value, "__dict__", {})
-        yield value, settings
-        inner = settings.values()
-    elif isinstance(value, list | tuple):
-        inner = value
-    elif isinstance(value, np.ndarray) and value.dtype == object:
-        inner = value.flat
-    for item in inner:
-        yield from _parts(item)
-
-
-def _seed(part: Any, settings: dict[Any, Any], rng: np.random.Generator) -> None:
+def _seed(part: Any, rng: np.random.Generator) -> None:
+    settings = settings_of(part)
     seed = settings.get("random_state", 0)
     if isinstance(part, dict):  # a search's grid, or a function's keywords
         for name in filter(_is_seed, part):
@@ -76,17 +72,17 @@ def _seed(part: Any, settings: dict[Any, Any], rng: np.random.Generator) -> None
                 part[name] = _draw(rng)
             elif isinstance(part[name], list | tuple):
                 part[name] = [_draw(rng) if value is None else value for value in part[name]]
-    elif not hasattr(part, "get_params"):
+    elif is_splitter(part):
         if seed is None and getattr(part, "shuffle", True):
             part.random_state = _draw(rng)
-    elif seed is None:
+    elif seed is None and is_estimator(part):
         part.set_params(random_state=_draw(rng))
     elif isinstance(part, TargetEncoder) and _shuffles_without_seed(settings):
         splitter = KFold if part.target_type == "continuous" else StratifiedKFold
         part.set_params(cv=splitter(part.cv, shuffle=True, random_state=_draw(rng)))
 
 
-def _shuffles_without_seed(encoder: dict[str, Any]) -> bool:
+def _shuffles_without_seed(encoder: Mapping[str, Any]) -> bool:
     """From scikit-learn 1.9 on, a `TargetEncoder` takes its seed through a splitter."""
     has_no_seed = encoder.get("random_state", "deprecated") == "deprecated"
     counts_folds = isinstance(encoder.get("cv"), Integral) and encoder["cv"] > 1

@@ -1,30 +1,22 @@
 """Fitting a clone of the caller's estimator on some rows, so that the others can certify it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn import get_config
-from sklearn.utils import get_tags
-from sklearn.utils.metadata_routing import get_routing_for_object, process_routing
-from sklearn.utils.validation import has_fit_parameter
+from sklearn.frozen import FrozenEstimator
 
+from .._evaluation.models import parts_of
 from .._evaluation.outcomes import Truth
 from .._evaluation.signing import superseding
 from .._validation import Array
 from .._validation.alerts import explaining
 from .._validation.labels import plain_label
+from .._validation.parameters import is_option
 from .._validation.rows import count_rows, take_rows
+from .fit_params import per_row_names, splits_by_group
 from .seeding import seeded_clone
-
-_ROUTING_ADVICE = (
-    " The groups reach a splitter deeper inside it only after "
-    "sklearn.set_config(enable_metadata_routing=True)."
-)
-
-
-def takes_kernel(estimator: Any) -> bool:
-    return hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.pairwise
 
 
 def other_rows(rows: Array, n_rows: int) -> Array:
@@ -81,42 +73,59 @@ class Training(NamedTuple):
     ) -> tuple[Any, Any]:
         """Return a clone fitted on all other rows, and the held-out rows as it takes them."""
         rows = other_rows(held_out, self.n_rows)
-        params = {
-            name: take_rows(value, rows) if _has_length(value, self.n_rows) else value
-            for name, value in self.params.items()
-        }
+        params = dict(self.params)
+        for name in per_row_names(params, self.X):
+            params[name] = take_rows(params[name], rows)
         fitted = seeded_clone(estimator, np.random.default_rng(seed))
-        given = f", given {', '.join(params)}" if params else ""
-        advice = (
-            f"{type(estimator).__name__} failed to fit on the training part {where} "
-            f"({len(rows):,} of {self.n_rows:,} rows{given}). It must cope with any such part, "
-            "which may lack a rare class or category; a part that fails cannot be skipped."
-        )
-        if self.truth.groups is not None and "groups" not in params:
-            advice += _ROUTING_ADVICE
-        with superseding(), explaining(advice):
-            fitted.fit(self.inputs(rows, rows), take_rows(self.truth.y, rows), **params)
+        X, y = self.inputs(rows, rows), take_rows(self.truth.y, rows)
+        try:
+            with superseding():
+                fitted.fit(X, y, **params)
+        except Exception:
+            with explaining(" ".join(self._advice(estimator, rows, where))):
+                raise
         return fitted, self.inputs(held_out, rows)
 
+    def _advice(self, estimator: Any, rows: Array, where: str) -> Iterator[str]:
+        """Say where a fit failed, and name a cure for each cause that is known to be present."""
+        given = f", given {', '.join(self.params)}" if self.params else ""
+        yield (
+            f"{type(estimator).__name__} failed to fit on the training part {where} "
+            f"({len(rows):,} of {self.n_rows:,} rows{given})."
+        )
+        classes, labels = self.truth.classes, self.truth.labels
+        if classes is not None and labels is not None:
+            counts = np.bincount(labels[rows], minlength=len(classes))
+            if counts.min() == 0:
+                yield (
+                    f"That part lacks the class {plain_label(classes[counts.argmin()])!r}, and may "
+                    "not be skipped or drawn again. Merge so rare a class into another. Or, if the "
+                    "estimator needs the labels 0, 1, 2, ... without a gap, as XGBoost does, have "
+                    "them renumbered by VotingClassifier([('model', estimator)], voting='soft')."
+                )
+        are_groups_withheld = self.truth.groups is not None and "groups" not in self.params
+        if are_groups_withheld and any(splits_by_group(part) for _, part in parts_of(estimator)):
+            yield (
+                "The groups reach the splitter inside it only after "
+                "sklearn.set_config(enable_metadata_routing=True)."
+            )
 
-def _has_length(value: Any, n_rows: int) -> bool:
-    if hasattr(value, "shape"):
-        return tuple(value.shape[:1]) == (n_rows,)
-    return isinstance(value, list | tuple) and len(value) == n_rows
 
-
-def routed_params(owner: Any, groups: Any, params: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the parameters for ``owner.estimator.fit``, with the groups if it asks for them."""
-    with_groups = dict(params) if groups is None else {**params, "groups": groups}
-    if get_config()["enable_metadata_routing"]:
-        return dict(process_routing(owner, "fit", **with_groups).estimator.fit)
-    return with_groups if groups is not None and _takes_groups(owner.estimator) else dict(params)
-
-
-def _takes_groups(estimator: Any) -> bool:
-    if has_fit_parameter(estimator, "groups"):
-        return True
-    # Without routing, a search is the one estimator that hands groups on to its splitter.
-    is_search = hasattr(estimator, "refit") and hasattr(estimator, "error_score")
-    splitter = getattr(estimator, "cv", None)
-    return is_search and bool(get_routing_for_object(splitter).consumes("split", ["groups"]))
+@contextmanager
+def explaining_prediction(estimator: Any, rows: str) -> Iterator[None]:
+    """Add to an error which rows the estimator failed on, and the cure if an encoder is strict."""
+    try:
+        yield
+    except Exception as error:
+        estimator = estimator.estimator if isinstance(estimator, FrozenEstimator) else estimator
+        advice = f"{type(estimator).__name__} failed to predict {rows}."
+        if isinstance(error, ValueError) and any(
+            name == "handle_unknown" and is_option(value, "error")
+            for name, value in parts_of(estimator)
+        ):
+            advice += (
+                " If they hold a category that it was not fitted on, set handle_unknown='ignore' "
+                "in its OneHotEncoder, or 'use_encoded_value' in its OrdinalEncoder."
+            )
+        with explaining(advice):
+            raise

@@ -16,26 +16,70 @@ from sklearn.utils.validation import check_is_fitted
 from .._certificate import Certificate
 from .._evaluation.freshness import doubts_of_freshness
 from .._evaluation.losses import own_loss
-from .._evaluation.models import Terms, holds_frozen_step
+from .._evaluation.models import Terms, is_estimator, parts_of
 from .._evaluation.outcomes import Truth, read_truth
-from .._evaluation.signing import signature
+from .._evaluation.signing import announce, signature
 from .._fingerprints import record_rows
 from .._storage import VersionedPickleMixin
 from .._validation import Array, Matrix
-from .._validation.alerts import warn
-from .._validation.groups import encode_groups
+from .._validation.groups import encode_groups, warn_of_mistaken_groups
 from .._validation.labels import check_two_classes, positions_in
 from .._validation.parameters import DELTA, Rule, check_parameters, is_instance_with
 from .._validation.rows import count_rows, indexable, take_rows
 from .._validation.time_columns import read_columns
 from .._validation.times import in_fitted_units, record_units
 from . import draft_of
-from .sample_scores import N_SAMPLE_ROWS, check_sample_scores, sample_scores
-from .training import Training, other_rows, routed_params, takes_kernel
+from .fit_params import doubts_of_params, routed_params
+from .fitted_objects import doubts_of_fitted_objects, parameters_to_search
+from .training import Training, other_rows
+
+# A few scores of the deployed model are kept, to tell it from another that makes as many errors.
+_N_SAMPLE_ROWS = 8
+_MOST_SCORES = 64
 
 
 def estimator_has(method: str) -> Callable[[Any], bool]:
     return lambda self: hasattr(getattr(self, "estimator_", self.estimator), method)
+
+
+def _can_predict(estimator: Any) -> bool:
+    # An unfitted StackingClassifier hides its predict, so the class is asked too.
+    return is_instance_with(estimator, "fit") and (
+        hasattr(estimator, "predict") or hasattr(type(estimator), "predict")
+    )
+
+
+def _tags_of(estimator: Any) -> Tags | None:
+    """Return None for a plain class, and for a wrapper that would pass on a plain class's tags."""
+    if isinstance(estimator, FrozenEstimator):
+        return _tags_of(estimator.estimator)
+    if not is_instance_with(estimator, "__sklearn_tags__"):
+        return None
+    try:
+        return get_tags(estimator)
+    except AttributeError:
+        return None
+
+
+def _sample_scores(estimator: Any, X: Any) -> Array:
+    """Return the first scores of these rows; none if the estimator has no plain ones."""
+    for method in "decision_function", "predict_proba":
+        try:
+            scores = np.asarray(getattr(estimator, method)(X), dtype=np.float64)
+        except Exception:  # only predict is certified, so nothing else has to work
+            continue
+        return scores.ravel()[:_MOST_SCORES].copy()
+    return np.zeros(0)
+
+
+def _check_sample_scores(estimator: Any, X: Any, stored: Array) -> None:
+    scores = _sample_scores(estimator, X) if len(stored) else stored
+    # Wide enough for single precision on another machine.
+    if scores.shape != stored.shape or not np.allclose(scores, stored, 1e-4, 1e-6, equal_nan=True):
+        raise ValueError(
+            "estimator_ gives other scores than when it was certified, so it has been refitted, "
+            "changed or replaced. A refit on all rows has no guarantee."
+        )
 
 
 def _as_kernel(X: Any) -> Matrix:
@@ -55,7 +99,7 @@ class CertifiedMetaEstimator(
 
     _rules: ClassVar[dict[str, Rule]] = {
         "estimator": Rule(
-            lambda x: is_instance_with(x, "fit", "predict"),
+            _can_predict,
             "an instance with fit and predict, such as LogisticRegression()",
         ),
         "delta": DELTA,
@@ -91,7 +135,8 @@ class CertifiedMetaEstimator(
             never divided, and the guarantees are then about a new group.
         **params
             For the ``fit`` of `estimator`; those with an entry for each row are cut to its rows.
-            They train the model, and never weight the certificate.
+            They train the model, and never weight the certificate. Validation data, such as
+            ``eval_set`` or ``X_val``, are passed whole, and must hold none of these rows.
 
         Returns
         -------
@@ -101,38 +146,45 @@ class CertifiedMetaEstimator(
         with draft_of(self) as draft:
             training = draft._read(X, y, groups, params)
             X, y, truth = training.X, training.truth.y, training.truth
-            doubts = draft._doubts_of_earlier_fits(X, truth)
+            has_warned = warn_of_mistaken_groups(groups, self.delta)
+            record = record_rows(X, y, truth.groups)
+            doubts = draft._doubts(training, record.digest)
             draft._labels = truth.classes
             draft._n_kernel_columns = training.n_rows if training.is_kernel else None
             columns = read_columns(X)
             draft._time_units = record_units(columns) if columns.times else None
-            fields, record = draft._fit(training), record_rows(X, y, truth.groups)
-            signed = signature(self, record, fields["assumptions"] + doubts)
+            fields = draft._fit(training)
+            signed = signature(draft, record, fields["assumptions"] + doubts)
             draft.certificate_ = Certificate(**fields | signed, delta=self.delta)
+            if not has_warned:
+                made = draft.certificate_
+                warn_of_mistaken_groups(groups, made.delta / made.n_candidates, made.n_samples)
             draft._row_sketch = record.sketch
             rows = draft.certifying_indices_
             draft._certifying_groups = None if truth.groups is None else truth.groups[rows]
-            few = take_rows(X, rows[:N_SAMPLE_ROWS])
-            draft._sample_scores = sample_scores(draft.estimator_, draft._inputs(few))
+            few = take_rows(X, rows[:_N_SAMPLE_ROWS])
+            draft._sample_scores = _sample_scores(draft.estimator_, draft._inputs(few))
         return self
 
-    def _doubts_of_earlier_fits(self, X: Any, truth: Truth) -> tuple[str, ...]:
-        if self._is_frozen:
-            return doubts_of_freshness(self.estimator, X, truth)
-        if not holds_frozen_step(self.estimator):
-            return ()
-        doubt = (
-            "The estimator holds a frozen part, which is not fitted again. The guarantees hold "
-            "only if it was fitted on other rows than these; otherwise pass it unfitted."
+    def _doubts(self, training: Training, digest: str) -> tuple[str, ...]:
+        """Warn of each way in which the model may know the certifying rows, and list them all."""
+        X, truth = training.X, training.truth
+        holders = parameters_to_search(
+            self, "estimator", None if self._is_frozen else self.estimator
         )
-        warn(doubt)
-        return (doubt,)
+        cure = "pass the unfitted step itself in the model's estimator= parameter"
+        assumptions = announce(doubts_of_fitted_objects(holders, digest, cure))
+        if self._is_frozen:
+            return assumptions + doubts_of_freshness(self.estimator, X, truth)
+        return assumptions + announce(doubts_of_params(training.params, X, truth.y))
 
     def _read(self, X: Any, y: Any, groups: Any, params: dict[str, Any]) -> Training:
         X, y = indexable(X), indexable(y)
         n_rows = count_rows(X)
+        tags = _tags_of(self.estimator)
         if self._is_frozen:
-            check_is_fitted(self.estimator)
+            if tags is not None:
+                check_is_fitted(self.estimator)
             if params:
                 raise ValueError(
                     f"A FrozenEstimator is not fitted again, so {sorted(params)} would have no "
@@ -143,7 +195,7 @@ class CertifiedMetaEstimator(
         truth = read_truth(y, groups, n_rows)
         if truth.classes is not None:
             check_two_classes(truth.classes)
-        is_kernel = takes_kernel(self.estimator)
+        is_kernel = tags is not None and tags.input_tags.pairwise
         if is_kernel and (X := _as_kernel(X)).shape[1] != n_rows:
             raise ValueError(
                 "A precomputed kernel or table of distances must be a square matrix, with a "
@@ -228,8 +280,8 @@ class CertifiedMetaEstimator(
             codes = encode_groups(groups, count_rows(X))
             codes = None if codes is None else codes[rows]
         truth = read_truth(y, None, count_rows(X), self._labels).take(rows)
-        few = take_rows(X, rows[:N_SAMPLE_ROWS])
-        check_sample_scores(self.estimator_, self._inputs(few), self._sample_scores)
+        few = take_rows(X, rows[:_N_SAMPLE_ROWS])
+        _check_sample_scores(self.estimator_, self._inputs(few), self._sample_scores)
         return self._recertify(take_rows(X, rows), truth._replace(groups=codes))
 
     def _certificate_terms(self) -> Terms:
@@ -237,8 +289,9 @@ class CertifiedMetaEstimator(
         package = __name__.partition(".")[0]
         author = next(k for k in type(self).__mro__ if k.__module__.partition(".")[0] == package)
         methods = ("predict", "answers")
-        # Without get_params, the fitted copy cannot be cloned back to how it was given.
-        inner = self.estimator_ if hasattr(self.estimator_, "get_params") else self.estimator
+        # A fitted part without get_params cannot be cloned back to how it was given.
+        learners = (part for _, part in parts_of(self.estimator_) if is_instance_with(part, "fit"))
+        inner = self.estimator_ if all(map(is_estimator, learners)) else self.estimator
         return Terms(
             author=author,
             predicting_methods=tuple(name for name in methods if hasattr(author, name)),
@@ -262,8 +315,7 @@ class CertifiedMetaEstimator(
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        if hasattr(self.estimator, "__sklearn_tags__") and not isinstance(self.estimator, type):
-            inner = get_tags(self.estimator)
+        if (inner := _tags_of(self.estimator)) is not None:
             tags.input_tags = deepcopy(inner.input_tags)
             tags.non_deterministic = inner.non_deterministic
             if inner.classifier_tags is not None:

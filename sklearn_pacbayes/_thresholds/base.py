@@ -12,10 +12,9 @@ from .._evaluation.models import Terms
 from .._evaluation.outcomes import Truth
 from .._evaluation.row_by_row import check_row_by_row
 from .._fitting.seeding import count_of, split_units
-from .._fitting.training import Training, other_rows
+from .._fitting.training import Training, explaining_prediction, other_rows
 from .._fitting.wrapper import CertifiedMetaEstimator
 from .._validation import Array
-from .._validation.alerts import explaining
 from .._validation.parameters import COUNT, OPEN_SHARE, Rule, seed_sequence
 from .._validation.rows import count_rows, take_rows
 from .plan import has_starts, make_plan, rounding_of
@@ -27,10 +26,6 @@ _SHARE_SET_ASIDE = 0.1
 _MOST_OTHER_ROWS = 5000
 # An infinite score is taken as this, so that it has thresholds on both sides.
 _LARGEST_SCORE = 1e300
-_UNKNOWN_CATEGORY = (
-    "The estimator failed to score the certifying rows. If they hold a category that it was not "
-    "fitted on, set handle_unknown='ignore' in its encoder."
-)
 _ONE_TRY = (
     "The target and delta were fixed before these rows were seen. Trying an easier target after a "
     "failure is a choice among fits, and each try adds its delta."
@@ -163,10 +158,11 @@ class ThresholdMetaEstimator(CertifiedMetaEstimator):
         if wants_scale and not (is_frozen and is_probability):
             if is_frozen:
                 rows, inputs = self._set_aside(training, rng)
-            others = self._scored_others(training, rows, rng)
+            with explaining_prediction(self.estimator_, "the rows that set the scale"):
+                others = self._scored_others(training, rows, rng)
 
         truth = training.truth.take(rows)
-        with explaining(_UNKNOWN_CATEGORY):
+        with explaining_prediction(self.estimator_, "the certifying rows"):
             response = self._respond(inputs)
         n_units = len(rows if truth.groups is None else np.unique(truth.groups))
         plan = make_plan(

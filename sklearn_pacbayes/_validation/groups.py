@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from . import Array
+from .alerts import warn
 from .rows import as_objects
 
 
@@ -34,6 +35,33 @@ def encode_groups(groups: Any, n_rows: int) -> Array | None:
         if _is_missing(name):
             raise _missing(int(np.argmax(codes == code)), name)
     return codes
+
+
+def warn_of_mistaken_groups(groups: Any, delta: float, n_certifying: int | None = None) -> bool:
+    """Warn if valid `groups` look like weights or subgroups, and return whether they do.
+
+    `n_certifying` is the number of groups that a guarantee at `delta` rests on; by default, all.
+    """
+    if groups is None:
+        return False
+    names = np.asarray(groups)
+    if names.dtype.kind == "f" and np.any(names != np.round(names)):
+        warn(
+            "groups holds fractions, as weights do, but each value is taken for the name of a "
+            "group. Weights for a fit go by name, as sample_weight=; the third argument is groups."
+        )
+        return True
+    n_groups = len(set(names.ravel().tolist()))
+    n_certifying = n_groups if n_certifying is None else n_certifying
+    # A coin gets them all right with probability 2⁻ⁿ, so no valid bound can then be below a half.
+    if 0.5**n_certifying < delta:
+        return False
+    warn(
+        f"Of the {n_groups:,} groups, {n_certifying:,} certify: too few for any guarantee on the "
+        "error below 50%. groups= names independent subjects, such as patients, and not subgroups "
+        "to report on, such as the sexes. Weights for a fit go by name, as sample_weight=."
+    )
+    return True
 
 
 def _is_missing(name: Any) -> bool:

@@ -248,9 +248,6 @@ def test_get_certificate_sees_what_was_fitted_outside(rows):
         get_certificate(make_pipeline(SelectKBest(k=2), certified()).fit(*rows))
     with pytest.raises(ValueError, match="standardscaler"):
         get_certificate(make_pipeline(StandardScaler(), certified()).fit(*rows))
-    hidden = FunctionTransformer(LogisticRegression().fit(*rows).predict_proba)
-    with pytest.warns(UserWarning, match="LogisticRegression"):
-        get_certificate(certified(make_pipeline(hidden, GaussianNB())).fit(*rows))
 
 
 def test_a_frozen_estimator_is_certified_on_all_rows(make_rows, fitted, rows):
@@ -391,6 +388,7 @@ ONE_POSITIVE = (np.arange(300) == 0).astype(int)
         ({"n_repeats": 0}, {}, "^n_repeats"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Of the 2 groups")
 def test_bad_input_is_named_and_the_earlier_fit_stays_whole(rows, parameters, change, message):
     X, y = rows
     model = certified().fit(X, y)
@@ -439,5 +437,5 @@ def test_a_tagger_takes_sequences_of_one_length_as_a_table():
 
 def test_a_frozen_part_is_doubted_at_the_fit(rows):
     wrapped = CalibratedClassifierCV(FrozenEstimator(KNeighborsClassifier(1).fit(*rows)))
-    with pytest.warns(UserWarning, match="frozen part"):
-        assert "frozen part" in certified(wrapped).fit(*rows).certificate_.assumptions[-1]
+    with pytest.warns(UserWarning, match="a fitted KNeighborsClassifier"):
+        assert "a fitted KNeighbors" in certified(wrapped).fit(*rows).certificate_.assumptions[-1]

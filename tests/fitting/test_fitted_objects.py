@@ -25,8 +25,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, Normalizer
 
 from sklearn_pacbayes import GibbsClassifier, make_certificate_scorer
-from sklearn_pacbayes._fitting import carried
-from sklearn_pacbayes._fitting.fitted_objects import find_fitted
+from sklearn_pacbayes._fitting import fitted_objects
 from sklearn_pacbayes.structured import StructuredGibbsClassifier
 
 X = np.random.default_rng(0).standard_normal((20, 3))
@@ -35,6 +34,10 @@ logger = logging.getLogger(__name__)
 project = ModuleType("project")
 project.models = ModuleType("project.models")
 project.models.reducer = pca
+
+
+def find_fitted(thing):
+    return [description for description, _ in fitted_objects.fitted_objects(thing)]
 
 
 def names_a_global(X):
@@ -200,6 +203,6 @@ def test_cycles_and_depth_end_and_a_search_cut_short_says_so(monkeypatch):
         nest = [nest]
     innermost.append(nest)
     assert find_fitted(nest) == ["a fitted PCA"]
-    monkeypatch.setattr(carried, "MOST_OBJECTS", 100)
+    monkeypatch.setattr(fitted_objects, "MOST_OBJECTS", 100)
     assert "any of which may be fitted" in find_fitted(nest)[0]
     assert find_fitted([pca, *([] for _ in range(200))])[0] == "a fitted PCA"
