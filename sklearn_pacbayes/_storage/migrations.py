@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping
+from operator import attrgetter
 from types import ModuleType
 from typing import Any
 
@@ -40,8 +41,15 @@ _MOVED_NAMES = {
     "_model_selection.certificate": "get_certificate",
     "_model_selection.scorer": "CertificateScorer make_certificate_scorer",
     "_model_selection.verification": "verify_certificate",
+    "structured.decoders._chain.decoder": "ChainDecoder",
+    "structured.decoders._tree.decoder": "TreeDecoder",
 }
-_RENAMED = {"HoldoutBound": "Certificate", "_CertificateScorer": "CertificateScorer"}
+_RENAMED = {
+    "HoldoutBound": "Certificate",
+    "_CertificateScorer": "CertificateScorer",
+    "ChainDecoder": "structured.ChainDecoder",
+    "TreeDecoder": "structured.TreeDecoder",
+}
 
 # By format and class: the parameters that the format added, with the values that old models get.
 # Fitted attributes that an old model lacks have a default on their class.
@@ -57,7 +65,7 @@ def register_moved_names() -> None:
     for old, names in _MOVED_NAMES.items():
         module = sys.modules.setdefault(f"{_PACKAGE}.{old}", ModuleType(f"{_PACKAGE}.{old}"))
         for name in names.split():
-            setattr(module, name, getattr(sys.modules[_PACKAGE], _RENAMED.get(name, name)))
+            setattr(module, name, attrgetter(_RENAMED.get(name, name))(sys.modules[_PACKAGE]))
 
 
 def migrate_estimator(kind: type, state: dict[str, Any], version: int) -> dict[str, Any]:

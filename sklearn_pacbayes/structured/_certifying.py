@@ -1,22 +1,26 @@
-"""The certificate of a final posterior: counted by a fit, and again from the stored weights."""
+"""The certificate of a posterior N(mean, I): counted by a fit, and again from stored weights."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy.special import lambertw
 
+from .. import bounds
 from .._certificate import Certificate, GaussianEvidence
+from .._fitting.tasks import progress_bar, run_tasks
 from .._validation import Array
-from ._encoding import batched
-from ._margin import count_features, margin_inputs
-from ._monte_carlo import sampled_risk
-from ._scales import PRIOR_SCALES
-from ._training import Examples
+from ._training import Examples, batched
 from ._weights import weights_at
-from .decoders._batch import Corpus
+from .decoders._batch import Batch, Corpus
 
+# In units of the noise on one part's score. Training asks for a margin of 1, so at the first scale
+# a small move changes the prior's predictions, and at the last the noise hardly ever does.
+PRIOR_SCALES = np.array([1.0, 3.0, 10.0, 300.0])
 _MONTE_CARLO_SHARE = 0.2
+# The λ of `margin_losses`: a small one is tight if an example misses its margin, else a large one.
+_MULTIPLIERS = (1 / 64, 1 / 8, 1, 1024)
 
 
 class Seeds(NamedTuple):
@@ -25,7 +29,7 @@ class Seeds(NamedTuple):
     split: np.random.SeedSequence
     prior: np.random.SeedSequence
     training: np.random.SeedSequence
-    pilot: np.random.SeedSequence
+    scales: np.random.SeedSequence
     certifying: np.random.SeedSequence
 
     @classmethod
@@ -57,7 +61,7 @@ def counted_fields(
         "complexity": squared_move / 2,
         "n_certifying_samples": certifying.size,
         "n_candidates": len(PRIOR_SCALES) if has_prior_examples else 1,
-        "choices": ((len(PRIOR_SCALES), "prior scales"),) * has_prior_examples,
+        "choices": ((len(PRIOR_SCALES), "prior scales"),) if has_prior_examples else (),
         "evidence": GaussianEvidence(
             n_draws=n_draws,
             monte_carlo_share=_MONTE_CARLO_SHARE,
@@ -87,3 +91,88 @@ def recounted(
         seed=seed,
     )
     return replace(certificate, **fields)
+
+
+def sampled_risk(
+    examples: Examples,
+    mean: Array,
+    *,
+    n_draws: int,
+    seed: np.random.SeedSequence,
+    n_jobs: int | None,
+    verbose: int,
+) -> float:
+    """Return the mean of n × `n_draws` independent distortions under N(mean, I).
+
+    `seed` must have played no part in the choice of `mean`.
+    """
+    seeds = seed.spawn(len(examples.batches))
+    tasks = [
+        (batch, mean[rows], n_draws, batch_seed)
+        for batch, rows, batch_seed in zip(*examples, seeds, strict=True)
+    ]
+    with progress_bar(verbose, "Certifying", len(tasks)) as advance:
+        totals = run_tasks(_total_distortion, tasks, n_jobs=n_jobs, on_done=advance)
+    return min(sum(totals) / (examples.size * n_draws), 1.0)
+
+
+def _total_distortion(
+    batch: Batch,
+    mean: Array,
+    n_draws: int,
+    seed: np.random.SeedSequence,
+    *,
+    checkpoint: Callable[[], None],
+) -> float:
+    scores = batch.scores(mean[..., None])
+    total = 0.0
+    for noise in batch.noise(np.random.default_rng(seed), n_draws):
+        checkpoint()
+        total += float(batch.distortions(batch.decode(scores + noise)).sum())
+    return total
+
+
+def margin_inputs(
+    examples: Examples, mean: Array, n_features: int, squared_norm_of_u: float
+) -> dict[str, Any]:
+    """Return the arguments of `bounds.margin` that depend on the posterior."""
+    squared_norm = _squared_norm_of_w(squared_norm_of_u, examples.size, n_features)
+    inputs: dict[str, Any] = {"squared_norm": squared_norm, "n_features": n_features}
+    if bounds.margin(margin_risk=0, n=examples.size, delta=0.5, **inputs) == 1:
+        return {**inputs, "margin_risk": 1.0}  # the bound is 1 for any margins: skip decoding
+    w = mean * np.sqrt(squared_norm / squared_norm_of_u)
+    losses = [margin_losses(batch, w[rows]) for batch, rows in zip(*examples, strict=True)]
+    return {**inputs, "margin_risk": float(np.concatenate(losses).mean())}
+
+
+def count_features(examples: Examples) -> int:
+    """Return ℓ: how many weights some output of some example can use, or more."""
+    n_rows = len(np.unique(np.concatenate(examples.rows)))
+    return max(n_rows * examples.batches[0].n_columns, 1)
+
+
+def _squared_norm_of_w(squared_norm_of_u: float, n: int, n_features: int) -> float:
+    """Solve ‖u‖² = 2‖w‖² ln(2nℓ/‖w‖²) for its smaller root; 0 if there is none."""
+    limit = 2 * n * n_features
+    ratio = squared_norm_of_u / (2 * limit)
+    return float(limit * np.exp(lambertw(-ratio, -1).real)) if 1e-300 < ratio < 1 / np.e else 0.0
+
+
+def margin_losses(batch: Batch, w: Array) -> Array:
+    """Bound each example's term of Theorem 4.2, given the weights of the batch's features.
+
+    The theorem writes the mean u as αw and charges each example max d(y, ŷ)·1[H − m ≥ 0], where m
+    is the margin of y over ŷ under w, and H their ℓ₁ distance in features. No decoder can maximise
+    that. But it is at most max [d + λ(H − m)] for every λ > 0, and stays so if H is summed part by
+    part, with no credit for features that cancel. That maximum is one loss-augmented decoding.
+    """
+    gold = batch.gold_counts
+    gains = batch.scores(w[..., None])[..., 0] + batch.change_costs()[:, None] * (1 - 2 * gold)
+    losses = np.ones(len(batch.indices))
+    for multiplier in _MULTIPLIERS:
+        rivals = batch.decode_augmented(multiplier * gains[..., None])
+        shortfall = batch.sum_by_example((batch.counts(rivals) - gold) * gains)  # H − m
+        found = batch.distortions(rivals)[:, 0] + multiplier * shortfall
+        # The true output scores 0 or more, so a search that found less is not exact.
+        losses = np.minimum(losses, np.where(found >= 0, found, 1.0))
+    return np.where(batch.has_margin, losses, 1.0)

@@ -1,8 +1,9 @@
-"""How wrong given predictions are, for `score` and for certificates from held-out examples."""
+"""How wrong given predictions are, and whether true tags are spelt like those of a model."""
 
+from collections.abc import Collection, Hashable
 from functools import partial
 from numbers import Number
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -10,9 +11,8 @@ from .._evaluation.models import RowLoss
 from .._validation import Array
 from .._validation.alerts import warn
 from .._validation.parameters import is_integer
-from ._encoding import is_built_in
-from ._tags import check_same_type, tags_in
-from .decoders import ChainDecoder, Decoder, TreeDecoder
+from .decoders import ChainDecoder, Decoder, TreeDecoder, is_built_in
+from .decoders._chain import as_tags
 from .decoders._input import as_examples, as_token_labels, naming_example
 from .decoders._own import checked_distortion
 
@@ -47,14 +47,14 @@ def distortions(decoder: Any, y_true: Any, y_pred: Any) -> Array:
 
 def _check_tags(decoder: ChainDecoder, y_true: list[Any], y_pred: list[Any]) -> None:
     try:
-        predicted = tags_in(y_pred)
+        predicted = _tags_in(y_pred)
     except ValueError as error:
         raise ValueError(
             f"predict must return lists of tags, not probabilities or scores. {error}"
         ) from error
     tags = decoder._tag_list()
-    # A wrapper may have renamed the tags, and then its answers are all that is known of them.
-    check_same_type(tags_in(y_true), tags if predicted.issubset(tags) else predicted)
+    # A wrapper may have renamed the tags, and then only its predictions show their type.
+    _check_same_type(_tags_in(y_true), tags if predicted.issubset(tags) else predicted)
 
 
 def _check_predicted_heads(y_pred: list[Any]) -> None:
@@ -91,3 +91,59 @@ def mean_distortion(values: Array, sample_weight: Any) -> float:
             f"(not for each token), none negative and not all 0; got {sample_weight!r:.60}."
         )
     return float(np.average(values, weights=weights / weights.max()))
+
+
+def lacks_tags(decoder: Decoder) -> TypeGuard[ChainDecoder]:
+    return isinstance(decoder, ChainDecoder) and decoder.tags is None
+
+
+def _tags_in(y: list[Any]) -> set[Hashable]:
+    tags: set[Hashable] = set()
+    for index, output in enumerate(y):
+        with naming_example(index):
+            tags.update(as_tags(output))
+    return tags
+
+
+def tags_of(y: list[Any], source: Array) -> list[Hashable]:
+    """Return the tags of the examples at `source`, and warn of any that only the others have."""
+    all_tags = _tags_in(y)
+    tags = _tags_in([y[index] for index in source])
+    if missing := sorted(all_tags - tags, key=repr):
+        warn(
+            f"{len(missing)} of the tags, such as {missing[0]!r}, occur in no prior example, so "
+            "they will never be predicted; the certificate counts them as errors. To include "
+            "them, pass the tags that your annotation scheme defines, as "
+            "ChainDecoder(tags=...)."
+        )
+    return sorted(tags, key=repr)
+
+
+def _first_three(tags: Collection[Hashable]) -> list[Hashable]:
+    return sorted(tags, key=repr)[:3]
+
+
+def _check_same_type(true: set[Hashable], known: Collection[Hashable]) -> None:
+    """Refuse integers against strings. A stray marker such as "?" is merely an unknown tag."""
+    if {isinstance(tag, str) for tag in true}.isdisjoint(isinstance(tag, str) for tag in known):
+        mistyped = true
+    else:
+        spellings = set(map(str, known))
+        mistyped = {tag for tag in true.difference(known) if str(tag) in spellings}
+    if mistyped:
+        raise ValueError(
+            f"y holds tags such as {_first_three(mistyped)}, but the model's are like "
+            f"{_first_three(known)}, and a string never equals an integer. Encode y as the model's "
+            "tags are encoded."
+        )
+
+
+def check_tags_can_be_learnt(decoder: ChainDecoder, y: list[Any]) -> None:
+    """Refuse true tags that are spelt otherwise than the decoder's."""
+    known, true = decoder._tag_list(), _tags_in(y)
+    if true.isdisjoint(known):
+        raise ValueError(
+            f"y holds tags such as {_first_three(true)}, and none of the decoder's, which are like "
+            f"{_first_three(known)}. Encode both alike."
+        )
+    _check_same_type(true, known)

@@ -1,5 +1,6 @@
 """The scikit-learn estimator for structured outputs."""
 
+from copy import deepcopy
 from typing import Any, Self
 
 import numpy as np
@@ -10,18 +11,46 @@ from .._certificate import Certificate
 from .._evaluation.models import Terms
 from .._evaluation.signing import signature
 from .._fingerprints import record_rows
+from .._fitting.seeding import count_of, split_units
 from .._fitting.tasks import single_blas_thread
-from .._validation.parameters import prediction_rng, seed_sequence
+from .._validation import Array
+from .._validation.parameters import (
+    COUNT,
+    COUNT_OR_SHARE,
+    DELTA,
+    N_JOBS,
+    VERBOSE,
+    Rule,
+    check_parameters,
+    is_number,
+    one_of,
+    prediction_rng,
+    seed_sequence,
+)
 from ._certifying import Seeds, recounted
-from ._distortions import distortions, mean_distortion, row_loss
-from ._encoding import checked_decoder, encode
-from ._fitted import FittedStateMixin
-from ._options import assumptions, checked_settings, split_off_prior
-from ._posterior import fit_posterior
-from ._tags import check_tags_can_be_learnt, lacks_tags, tags_of
-from ._weights import batch_weights, named_weights
-from .decoders import ChainDecoder, Decoder
+from ._distortions import (
+    check_tags_can_be_learnt,
+    distortions,
+    lacks_tags,
+    mean_distortion,
+    row_loss,
+    tags_of,
+)
+from ._posterior import Settings, fit_posterior
+from ._weights import FittedStateMixin, named_weights, weights_at
+from .decoders import ChainDecoder, Decoder, encode, is_built_in
 from .decoders._input import as_examples, as_inputs
+
+_RULES = {
+    "prior_size": COUNT_OR_SHARE,
+    "C": Rule(lambda x: is_number(x) and 1e-100 < x < 1e100, "a positive number"),
+    "criterion": one_of("kl", "hoeffding", "margin"),
+    "delta": DELTA,
+    "n_epochs": COUNT.or_auto(),
+    "n_draws": COUNT,
+    "n_jobs": N_JOBS,
+    "verbose": VERBOSE,
+}
 
 
 class StructuredGibbsClassifier(FittedStateMixin, BaseEstimator):
@@ -131,13 +160,13 @@ class StructuredGibbsClassifier(FittedStateMixin, BaseEstimator):
         -------
         self
         """
-        settings = checked_settings(self)
-        decoder = checked_decoder(self.decoder)
+        settings = _checked_settings(self)
+        decoder = _checked_decoder(self.decoder)
         X, y = as_examples(X, y)
         entropy = seed_sequence(self.random_state).entropy
         seeds = Seeds.from_entropy(entropy)
-        prior, certifying = split_off_prior(len(X), self.prior_size, seeds.split)
-        stated = assumptions(decoder, has_prior_examples=len(prior) > 0)
+        prior, certifying = _split_off_prior(len(X), self.prior_size, seeds.split)
+        stated = _assumptions(decoder, has_prior_examples=len(prior) > 0)
         if lacks_tags(decoder):
             decoder.tags = tags_of(y, prior if len(prior) else certifying)
         elif isinstance(decoder, ChainDecoder):
@@ -219,7 +248,7 @@ class StructuredGibbsClassifier(FittedStateMixin, BaseEstimator):
         corpus = encode(self._decoder, X)
         predictions: dict[int, Any] = {}
         for batch in corpus.batches(np.arange(len(X))):
-            scores = batch.scores(batch_weights(corpus, batch, self._weights)[..., None])
+            scores = batch.scores(weights_at(corpus, batch.codes, self._weights)[..., None])
             if rng is not None:  # features never seen in training get their noise too
                 scores += next(batch.noise(rng, 1))
             outputs = batch.as_predictions(batch.decode(scores))
@@ -236,7 +265,7 @@ class StructuredGibbsClassifier(FittedStateMixin, BaseEstimator):
                 "all the training examples, in their order."
             )
         seeds = Seeds.from_entropy(self._entropy)
-        _, certifying = split_off_prior(len(X), n_prior, seeds.split)
+        _, certifying = _split_off_prior(len(X), n_prior, seeds.split)
         corpus, means = encode(self._decoder, X, y), (self._weights, self._prior_weights)
         with single_blas_thread:
             return recounted(self.certificate_, corpus, certifying, *means, seeds.certifying)
@@ -257,3 +286,72 @@ class StructuredGibbsClassifier(FittedStateMixin, BaseEstimator):
         tags.input_tags.two_d_array = False
         tags.target_tags.required = True
         return tags
+
+
+def _checked_settings(estimator: Any) -> Settings:
+    given = Settings(*(getattr(estimator, name) for name in Settings._fields))
+    check_parameters(_RULES, prior_size=estimator.prior_size, **given._asdict())
+    if given.criterion == "margin" and estimator.prior_size:
+        raise ValueError(
+            "criterion='margin' needs prior_size=0: the prior of Theorem 4.2 is always N(0, I)."
+        )
+    return given._replace(C=float(given.C), delta=float(given.delta), n_draws=int(given.n_draws))
+
+
+def _checked_decoder(decoder: Any) -> Decoder:
+    """Return a copy that later changes to the estimator's parameter cannot reach."""
+    if decoder is None:
+        return ChainDecoder()
+    if not isinstance(decoder, Decoder):
+        raise ValueError(
+            "decoder must be ChainDecoder(), TreeDecoder() or an instance of your own subclass of "
+            f"Decoder; got {decoder!r}."
+        )
+    return deepcopy(decoder)
+
+
+def _split_off_prior(n: int, prior_size: Any, seed: np.random.SeedSequence) -> tuple[Array, Array]:
+    """Return the prior and the certifying examples: a random split that ignores the data."""
+    n_prior = count_of(prior_size, n)
+    if n_prior >= n:
+        raise ValueError(
+            f"prior_size={prior_size!r} leaves none of the {n} examples for the certificate. Pass "
+            "more examples or lower prior_size."
+        )
+    prior, certifying = split_units(n, [n_prior], np.random.default_rng(seed))
+    return prior, certifying
+
+
+def _assumptions(decoder: Decoder, has_prior_examples: bool) -> tuple[str, ...]:
+    stated = [
+        "The training examples and the new ones are independent draws from one distribution. The "
+        "unit is the whole example, and sentences of one document are seldom independent.",
+        "Nothing that made the features, such as a vocabulary cut-off or another model, was fitted "
+        "on the certifying examples.",
+        "This fit was not picked from several (settings, seeds, features) by its results on the "
+        "training examples, except as get_certificate accounts for.",
+        "sample_predictions draws afresh for each example. Calls with one integer seed share their "
+        "draws, so predicting example by example with the same seed is not covered.",
+    ]
+    if lacks_tags(decoder):
+        if not has_prior_examples:
+            stated.append(
+                "The tag set was known beforehand, although it was read from the training "
+                "examples. Prior examples, or a tag set from elsewhere, make this unnecessary."
+            )
+    elif isinstance(decoder, ChainDecoder):
+        stated.append("The decoder's list of tags was known before the training data were seen.")
+    if not is_built_in(decoder):
+        stated.append(
+            "The decoder was fixed before the data were seen. For the margin bound alone, its "
+            "decode and decode_augmented find exact maxima."
+        )
+    return (*stated, f"The distortion that matters is {_distortion_name(decoder)}.")
+
+
+def _distortion_name(decoder: Decoder) -> str:
+    if not is_built_in(decoder):
+        return f"that of {type(decoder).__name__}"
+    if not isinstance(decoder, ChainDecoder):
+        return "the share of wrong heads"
+    return "the share of wrong tags" if decoder.loss == "hamming" else "whether any tag is wrong"

@@ -10,13 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from .._validation import Array
-from .decoders._batch import Batch
+from .._validation.alerts import warn
+from .decoders._batch import Batch, Corpus
 
 _LEAST_EPOCHS, _MOST_EPOCHS = 20, 200
 _WANTED_STEPS = 600
 _FIRST_STEP = 3.0  # what the first update adds to the score of a typical part
 _SHARE_AVERAGED = 0.75
 _NOISE_OFFSETS = 2**16
+_BYTES_PER_ENTRY = 30
+_MANY_BYTES = 4e9
 
 
 class Examples(NamedTuple):
@@ -25,13 +28,25 @@ class Examples(NamedTuple):
     batches: Sequence[Batch]
     rows: Sequence[Array]
 
-    @classmethod
-    def located(cls, batches: Sequence[Batch], codes: Array) -> "Examples":
-        return cls(batches, [np.searchsorted(codes, batch.codes) for batch in batches])
-
     @property
     def size(self) -> int:
         return sum(len(batch.indices) for batch in self.batches)
+
+
+def batched(corpus: Corpus, *index_sets: Array) -> tuple[Array, list[Examples]]:
+    """Return the code of each row of a matrix of weights, and each set of examples."""
+    if (n_bytes := _BYTES_PER_ENTRY * float(corpus.n_entries.sum())) > _MANY_BYTES:
+        warn(
+            f"The features of these examples will take roughly {n_bytes / 1e9:.0f} GB. To need "
+            "less, give each token fewer features or leave out the longest examples."
+        )
+    groups = [list(corpus.batches(indices)) for indices in index_sets]
+    codes = np.sort(np.concatenate([batch.codes for group in groups for batch in group]))
+    codes = codes[np.diff(codes, prepend=-1) > 0]
+    return codes, [
+        Examples(group, [np.searchsorted(codes, batch.codes) for batch in group])
+        for group in groups
+    ]
 
 
 def count_epochs(examples: Examples, n_epochs: int | str) -> int:
@@ -51,7 +66,7 @@ def typical_noise(examples: Examples) -> float:
 
 
 def _rates_and_visits(examples: Examples, n_features: int) -> tuple[Array, Array]:
-    """Return each feature's step, which undoes its magnitude, and how many batches it is in."""
+    """Return each feature's step size, inverse to its magnitude, and its number of batches."""
     squares, uses, visits = np.zeros((3, n_features))
     for batch, rows in zip(*examples, strict=True):
         squares[rows] += np.bincount(batch.features.indices, batch.features.data**2)
@@ -76,7 +91,7 @@ def large_margin_move(
 
     The margins are taken under random scores, with a spread of `noise` for a typical part. Unlike
     the posterior's noise it is independent between parts, which is cheaper and steadier.
-    Nothing is proven about it, so each step takes a random stretch of numbers drawn once.
+    No bound rests on it, so the steps reuse random slices of one array of normal numbers.
     """
     unit = noise / typical_noise(examples)
     spreads = [unit * batch.row_norms(2)[:, None, None] for batch in examples.batches]
@@ -93,14 +108,14 @@ def large_margin_move(
             scores = batch.scores(before[..., None])
             scores += start_scores[number]
             if noise:
-                stretch = normals[rng.integers(_NOISE_OFFSETS) :][: scores.size]
-                scores += spreads[number] * stretch.reshape(scores.shape)
+                draws = normals[rng.integers(_NOISE_OFFSETS) :][: scores.size]
+                scores += spreads[number] * draws.reshape(scores.shape)
             rivals = batch.decode_for_training(scores)
             descent = batch.features.T @ (batch.gold_counts - batch.counts(rivals))
             squared_gradients[rows] = history = squared_gradients[rows] + descent**2
-            stiffness = np.sqrt(history) / rates[rows]
-            # A proximal step; each batch bears an equal share of a feature's penalty.
-            after = (stiffness * before + descent) / (stiffness + 1 / (C * visits[rows]))
+            inverse_step = np.sqrt(history) / rates[rows]
+            # A proximal step; a feature's penalty is divided equally among the batches that use it.
+            after = (inverse_step * before + descent) / (inverse_step + 1 / (C * visits[rows]))
             move[rows] = after
             average[rows] += (after - before) * min(1, steps_left / (_SHARE_AVERAGED * n_steps))
             steps_left -= 1

@@ -1,12 +1,19 @@
-"""Weights by feature name: looked up for a batch, shown read-only, and stored as plain arrays."""
+"""The fitted weights: kept by feature name, shown read-only, and stored as arrays."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
+from copy import deepcopy
 from typing import Any, NoReturn
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
+from .._certificate import Certificate
+from .._storage import VersionedPickleMixin
 from .._validation import Array
-from .decoders._batch import Batch, Corpus
+from .decoders import Decoder
+from .decoders._batch import Corpus
+
+_MEANS = "_weights", "_prior_weights"
 
 
 class Weights(dict[Hashable, float]):
@@ -38,10 +45,6 @@ def weights_at(corpus: Corpus, codes: Array, weights: Mapping[Hashable, float]) 
     return np.reshape(found, (len(codes), corpus.n_columns))
 
 
-def batch_weights(corpus: Corpus, batch: Batch, weights: Mapping[Hashable, float]) -> Array:
-    return weights_at(corpus, batch.codes, weights)
-
-
 def packed(weights: Mapping[Any, float]) -> dict[str, Any]:
     """Return a form that skops can store: it refuses tuples as keys, and is slow on long lists.
 
@@ -65,3 +68,48 @@ def unpacked(stored: Mapping[str, Any]) -> Weights:
     ]
     names = zip(*columns, strict=True) if stored["are_tuples"] else columns[0]
     return Weights(zip(names, stored["values"].tolist(), strict=True))
+
+
+def _read_only(name: str, show: Callable[[Any], Any], doc: str) -> property:
+    def get(model: Any) -> Any:
+        check_is_fitted(model)
+        return show(getattr(model, f"_{name}"))
+
+    def refuse(model: Any, value: Any) -> NoReturn:
+        raise AttributeError(
+            f"{name}_ cannot be set, since the certificate is about the model as it was fitted. "
+            "For another model, call fit again."
+        )
+
+    return property(get, refuse, doc=doc)
+
+
+class FittedStateMixin(VersionedPickleMixin):
+    """Keeps the fitted decoder and weights from being changed; list it before `BaseEstimator`."""
+
+    certificate_: Certificate
+    prior_indices_: Array
+    _decoder: Decoder
+    _weights: Weights
+    _prior_weights: Weights
+    # What a model of format 1 did not store.
+    _entropy: Any = None  # the root of the fit's random streams
+    _row_sketch: dict[str, Any] | None = None
+
+    decoder_ = _read_only("decoder", deepcopy, "A copy of the decoder, with its tag set filled in.")
+    weights_ = _read_only("weights", lambda weights: weights, "The posterior's mean, read-only.")
+    prior_weights_ = _read_only(
+        "prior_weights", lambda weights: weights, "The prior's mean, read-only."
+    )
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        return {**state, **{name: packed(state[name]) for name in _MEANS if name in state}}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = {**state, **{name: unpacked(state[name]) for name in _MEANS if name in state}}
+        if "weights_" in state:  # format 1 kept them under their public names
+            state["_decoder"] = state.pop("decoder_")
+            state["_weights"] = Weights(state.pop("weights_"))
+            state["_prior_weights"] = Weights(state.pop("prior_weights_"))
+        super().__setstate__(state)

@@ -15,10 +15,10 @@ from structured_cases import (
 )
 
 from sklearn_pacbayes.structured import ChainDecoder, StructuredGibbsClassifier, TreeDecoder
-from sklearn_pacbayes.structured._encoding import encode
-from sklearn_pacbayes.structured._margin import margin_losses
-from sklearn_pacbayes.structured._weights import batch_weights
-from sklearn_pacbayes.structured.decoders._features import flatten
+from sklearn_pacbayes.structured._certifying import margin_losses
+from sklearn_pacbayes.structured._weights import weights_at
+from sklearn_pacbayes.structured.decoders import encode
+from sklearn_pacbayes.structured.decoders._input import flatten
 from sklearn_pacbayes.structured.decoders._own import OwnCorpus
 
 TAGS = ["A", "B", "C"]
@@ -51,7 +51,7 @@ def test_plain_and_augmented_decoding_find_the_best_output(decoder, route, seed)
     y = [each[rng.integers(len(each)) * (i % 2)][0] for i, each in enumerate(ranked)]
     corpus = route(decoder, X, y)
     (batch,) = corpus.batches(np.arange(len(X)))
-    scores = batch.scores(batch_weights(corpus, batch, weights)[..., None])
+    scores = batch.scores(weights_at(corpus, batch.codes, weights)[..., None])
     plain = batch.as_predictions(batch.decode(scores))
     rivals = batch.decode_augmented(scores)
     for place, i in enumerate(batch.indices):
@@ -128,7 +128,7 @@ def test_margin_losses_cover_the_theorems_term(decoder, route):
         y = [max(each, key=lambda option: dot(option[1], weights))[0] for each in options]
         corpus = route(decoder, X, y)
         (batch,) = corpus.batches(np.arange(len(X)))
-        found += list(margin_losses(batch, batch_weights(corpus, batch, weights)))
+        found += list(margin_losses(batch, weights_at(corpus, batch.codes, weights)))
         exact += [exact_margin_loss(decoder, y[i], options[i], weights) for i in batch.indices]
     assert np.all(np.array(found) >= np.array(exact) - 1e-12)
     assert 0.1 < np.mean(exact) <= np.mean(found) < np.mean(exact) + 0.25
@@ -144,7 +144,7 @@ def test_the_distance_counts_magnitudes_and_transitions(route, weight, loss):
     weights = {("left", "A"): 1e3, ("middle", "B"): -weight / 3, ("right", "C"): 1e3}
     corpus = route(decoder, X, y)
     batch = corpus.batch(np.array([0]))
-    assert margin_losses(batch, batch_weights(corpus, batch, weights)).tolist() == [loss]
+    assert margin_losses(batch, weights_at(corpus, batch.codes, weights)).tolist() == [loss]
 
 
 @each_route
@@ -156,7 +156,7 @@ def test_an_undecodable_output_costs_one(route, decoder, y):
     weights = {name: 1e6 * value for name, value in joint_features(decoder, x, y).items()}
     corpus = route(decoder, [x], [y])
     batch = corpus.batch(np.array([0]))
-    assert margin_losses(batch, batch_weights(corpus, batch, weights)).tolist() == [1.0]
+    assert margin_losses(batch, weights_at(corpus, batch.codes, weights)).tolist() == [1.0]
 
 
 @pytest.mark.parametrize(

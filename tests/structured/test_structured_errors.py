@@ -8,7 +8,7 @@ from sklearn_pacbayes.structured import (
     ChainDecoder,
     StructuredGibbsClassifier,
     TreeDecoder,
-    _encoding,
+    _training,
 )
 
 PAIR = [{"word": "a"}, {"word": "b"}]
@@ -133,7 +133,7 @@ def test_a_faulty_decoder(method, result, message):
 
 
 def test_a_fit_that_needs_much_memory_says_so(monkeypatch):
-    monkeypatch.setattr(_encoding, "_MANY_BYTES", 100)
+    monkeypatch.setattr(_training, "_MANY_BYTES", 100)
     with pytest.warns(UserWarning, match="fewer features") as caught:
         fit(TreeDecoder(), [PAIR] * 2, [[0, 1]] * 2)
     assert caught[0].filename == __file__

@@ -21,11 +21,12 @@ from sklearn_pacbayes.structured import (
     StructuredGibbsClassifier,
     TreeDecoder,
     _certifying,
-    _scales,
+    _posterior,
 )
-from sklearn_pacbayes.structured._encoding import batched, encode
+from sklearn_pacbayes.structured._training import batched
 from sklearn_pacbayes.structured._weights import weights_at
-from sklearn_pacbayes.structured.decoders._chain.batch import ChainBatch
+from sklearn_pacbayes.structured.decoders import encode
+from sklearn_pacbayes.structured.decoders._chain import ChainBatch
 
 STORED = Path(__file__).parents[1] / "stored" / "format_1"
 X, y = noisy_chains(200, seed=0)
@@ -199,7 +200,7 @@ def test_choosing_the_scales_costs_no_more_with_more_tags(monkeypatch):
         return decode(batch, scores)
 
     monkeypatch.setattr(ChainBatch, "decode", counting)
-    monkeypatch.setattr(_scales, "_MOST_CELLS_IN_ALL", 2**17)  # so that a small case shows it
+    monkeypatch.setattr(_posterior, "_MOST_CELLS_IN_ALL", 2**17)  # so that a small case shows it
     for n_tags in 8, 32:
         tags = np.random.default_rng(0).integers(n_tags, size=(40, 5)).tolist()
         inputs = [[{"word": str(tag)} for tag in each] for each in tags]
@@ -208,5 +209,5 @@ def test_choosing_the_scales_costs_no_more_with_more_tags(monkeypatch):
         move = weights_at(corpus, codes, {(f"word:{tag}", tag): 0.1 for tag in range(n_tags)})
         cells.append(0)
         options = {"criterion": "kl", "delta": 0.05, "n_draws": 32, "rng": np.random.default_rng(0)}
-        _scales.choose_scales(examples, 0 * move, move, np.zeros(1), **options)
+        _posterior.choose_scales(examples, 0 * move, move, np.zeros(1), **options)
     assert 0 < cells[1] <= cells[0]  # with as many draws for both, it would be far more

@@ -7,7 +7,7 @@ same examples under many weights.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -105,7 +105,7 @@ class Batch(ABC):
     def change_costs(self) -> Array:
         """Bound, for each row, the ℓ₁ change in features from taking or dropping one of its cells.
 
-        Rows whose cells an output can use more than once get 0; the other rows pay for them.
+        Rows whose cells an output can use more than once get 0; the other rows include that change.
         """
         return self.row_norms(1)
 
@@ -121,7 +121,7 @@ class Batch(ABC):
 class Corpus(ABC):
     """Checked examples, with a code for every feature that they can use.
 
-    Codes are only bookkeeping: features are known by name, so no vocabulary limits a model.
+    Codes hold within one corpus only: a model keeps its weights by name, and has no vocabulary.
     """
 
     n_columns: int
@@ -150,3 +150,35 @@ class Corpus(ABC):
             n_entries += self.n_entries[index]
         if group:
             yield self.batch(np.array(group))
+
+
+def padded(sequences: Sequence[Sequence[int]]) -> Array:
+    """Return the labels as (position, example), with -1 past each end."""
+    labels = np.full((max(map(len, sequences)), len(sequences)), -1)
+    for example, sequence in enumerate(sequences):
+        labels[: len(sequence), example] = sequence
+    return labels
+
+
+class TokenBatch(Batch):
+    """What chains and trees share: one label for each token, padded to one length.
+
+    Outputs are (position, example, copy). Row r belongs to example r modulo their number.
+    """
+
+    lengths: Array
+    is_token: Array  # (position, example)
+    gold: Array  # (position, example)
+    errors: Array  # (row, column): 1 where using the cell gives a token a wrong label
+
+    def distortions(self, outputs: Array) -> Array:
+        is_wrong = (outputs != self.gold[..., None]) & self.is_token[..., None]
+        return is_wrong.sum(axis=0) / self.lengths[:, None]
+
+    def decode_augmented(self, scores: Array) -> Array:
+        shares = self.errors / self.lengths[self.row_examples, None]
+        return self.decode(scores + shares[..., None])
+
+    def decode_for_training(self, scores: Array) -> Array:
+        # A margin of 1 for each wrong token, not 1/length: the noise does not shrink with length.
+        return self.decode(scores + self.errors[..., None])

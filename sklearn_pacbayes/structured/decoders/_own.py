@@ -11,8 +11,7 @@ import numpy as np
 from ..._validation import Array
 from ..._validation.parameters import is_integer
 from ._batch import Batch, Corpus
-from ._features import FeatureRows
-from ._input import as_list, naming_example
+from ._input import FeatureRows, as_list, naming_example
 from ._protocol import Decoder
 
 
@@ -130,7 +129,7 @@ class OwnBatch(Batch):
     def counts(self, outputs: Array) -> Array:
         found = []
         for example, output in enumerate(outputs[:, 0]):
-            if self.gold_rows[example] is None:  # an output out of reach teaches nothing
+            if self.gold_rows[example] is None:  # an undecodable output is not trained on
                 continue
             found.append(self._rows(example, output))
             if found[-1] is None:

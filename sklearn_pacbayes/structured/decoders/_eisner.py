@@ -7,7 +7,7 @@ all spans of one width, in all sentences, take a few operations on slices.
 
 import numpy as np
 
-from ...._validation import Array
+from ..._validation import Array
 
 _LEFT, _RIGHT = 0, 1
 

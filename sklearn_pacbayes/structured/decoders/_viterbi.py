@@ -7,7 +7,7 @@ can make NumPy's inner loops long.
 
 import numpy as np
 
-from ...._validation import Array
+from ..._validation import Array
 
 
 def _best_prefixes(emissions: Array, transitions: Array) -> Array:
