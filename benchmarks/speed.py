@@ -15,7 +15,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from threadpoolctl import threadpool_limits
 
 from sklearn_pacbayes import GibbsClassifier
-from sklearn_pacbayes._gibbs.sampler import landscape
+from sklearn_pacbayes._gibbs import landscape
 
 from .accuracy import logistic_regression
 from .memory import peak_megabytes

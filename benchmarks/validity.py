@@ -1,8 +1,8 @@
 """Redraw data of known risk, and count how often each proven bound falls below the truth.
 
 A bound may fail on a share δ of the draws. A one-sided binomial test decides whether it fails
-more often. Two negative controls show that the test can tell: one lacks the complexity term, and
-the other quotes the Gibbs guarantee for the vote.
+more often. Three negative controls show that the test can tell: one lacks the complexity term, one
+quotes the Gibbs guarantee for the vote, and one takes near-copies for independent rows.
 """
 
 import argparse
@@ -82,6 +82,10 @@ def vote_taken_for_gibbs(certificate, truth):
     return claims.items()
 
 
+def without_groups(certificate, truth, by_row):
+    return slacks(*by_row)
+
+
 @dataclass(frozen=True)
 class Setting:
     problem: Problem
@@ -90,15 +94,38 @@ class Setting:
     control: Callable | None = None  # the slacks of a certificate that is wrong on purpose
 
     def fit(self, rng):
-        X, y = self.problem.draw(self.n_rows, rng)
+        return self.certify(*self.problem.draw(self.n_rows, rng), None, rng)
+
+    def certify(self, X, y, groups, rng):
         if len(np.unique(y)) < self.problem.n_classes:
             return None  # no claim without the whole label set; drawing again would bias the rows
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The vote is constant")
             # Independent draws from a few hundred points do repeat.
             warnings.filterwarnings("ignore", "Of the .* repeat an earlier one")
-            model = clone(self.model).set_params(random_state=rng).fit(X, y)
+            model = clone(self.model).set_params(random_state=rng).fit(X, y, groups=groups)
         return model.certificate_, self.problem.true_risks(model)
+
+
+@dataclass(frozen=True)
+class GroupSetting(Setting):
+    """`n_rows` groups, each of one or two draws that are repeated up to 30 times.
+
+    A group's expected loss is then the problem's own risk, in each class too. `jitter` makes
+    near-copies, and suits noise alone, on which it changes no risk.
+    """
+
+    jitter: float = 0.0
+
+    def fit(self, rng):
+        owners = np.repeat(np.arange(self.n_rows), rng.integers(1, 3, self.n_rows))
+        X, y = self.problem.draw(len(owners), rng)
+        copies = np.repeat(np.arange(len(y)), rng.integers(1, 31, self.n_rows)[owners])
+        X, y = X[copies] + self.jitter * rng.standard_normal(X[copies].shape), y[copies]
+        fit = self.certify(X, y, owners[copies], rng)
+        if fit is None or self.control is None:
+            return fit
+        return *fit, self.certify(X, y, None, rng)
 
 
 @dataclass(frozen=True)
@@ -145,6 +172,12 @@ SETTINGS = {
     "pool, 10 rows": Setting(blobs(2), 10, pool(**ALL_ROWS)),
     # With next to nothing to pay for complexity, the bounds come closest to the truth.
     "pool of 2, 2,000 rows": Setting(blobs(2), 2000, pool(2, criterion="catoni", **ALL_ROWS)),
+    "smc, 20 groups of near-copies, noise": GroupSetting(
+        noise(30), 20, smc(gamma=60.0, **ALL_ROWS), control=without_groups, jitter=0.01
+    ),
+    "pool, informed prior, 150 groups": GroupSetting(
+        blobs(2, shares=(0.6, 0.25, 0.15), radius=2.5), 150, pool(prior="informed")
+    ),
     # A small γ keeps the weights even, so that every narrow majority stands.
     "own voters, vote at twice the Gibbs risk": OwnVotersSetting(
         narrow_majorities(), 2000, {"gamma": 1.0}, control=vote_taken_for_gibbs
@@ -157,7 +190,7 @@ def run_trial(setting, rng):
     """Fit one fresh draw of the rows; return (is control, δ, claim, slack) for every claim made."""
     if (fit := setting.fit(rng)) is None:
         return []
-    certificate, truth = fit
+    certificate, truth = fit[:2]
     claims = [
         (False, each.delta, *claim)
         for each in (certificate, certificate.with_delta(LARGE_DELTA))

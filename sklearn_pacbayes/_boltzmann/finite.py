@@ -7,20 +7,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from .._certificate import Certificate
+from .._certificate import BoltzmannEvidence, Certificate
 from .._certificate.assumptions import INDEPENDENT_ROWS, KNOWN_LABELS, NO_PICKING
 from .._validation import Array
 from .._validation.labels import are_class_weights, encode_labels, weights_of_classes
 from .._validation.parameters import COUNT, check_parameters, require
-from .certify import certify, loss_blocks
 from .grid import (
     GRID_RULES,
     Objective,
     best_point,
     gamma_grid,
     resolve_criterion,
+    tilt,
+    trace_curve,
 )
-from .weights import tilt, trace_curve
+from .tally import Tally, Units, loss_blocks
 
 _ASSUMPTIONS = (
     INDEPENDENT_ROWS,
@@ -138,25 +139,41 @@ def certify_losses(
         require(shape == (n, n_voters), "posterior_losses", shape, f"of shape {(n, n_voters)}")
         energies = _column_totals("posterior_losses", posterior_losses, row_weights)[0] / n
 
-    path = objective.path(*trace_curve(energies, risks, grid))
-    chosen = best_point(path[criterion], path["empirical_risk"])
-    weights, _ = tilt(energies, grid[chosen])
-    certificate = certify(
-        losses=losses,
-        weights=weights,
-        classes=known,
-        labels=labels,
-        objective=objective,
-        gamma=float(grid[chosen]),
+    weights, path, chosen = weigh_exactly(energies, risks, objective)
+    inequality = "catoni" if criterion == "catoni" else "kl"
+    tally = Tally.of(losses, Units(labels, 1 if known is None else len(known)), weights)
+    best = tally.best_voter(inequality, np.full(n_voters, np.log(n_voters)), objective)
+    evidence = BoltzmannEvidence(
+        voters="own",
+        same_loss=same_loss,
+        inequality=inequality,
+        n_voters=n_voters,
+        separator_index=best,
+        separator_complexity=float(np.log(n_voters)),
+        **tally.counts(() if known is None else known, tally.voter(best), has_vote=has_vote),
+    )
+    certificate = Certificate(
+        criterion=criterion,
+        empirical_risk=tally.gibbs_risk,
         complexity=float(path["complexity"][chosen]),
-        voter_complexities=np.full(n_voters, np.log(n_voters)),
+        gamma=float(grid[chosen]),
+        n_gammas=len(grid),
+        n_certifying_samples=n,
         delta=delta,
         n_candidates=int(n_candidates),
-        inequality="catoni" if criterion == "catoni" else "kl",
         assumptions=_ASSUMPTIONS if y is None else (*_ASSUMPTIONS, KNOWN_LABELS),
-        has_vote=has_vote,
+        evidence=evidence,
     )
     return FinitePosterior(weights, path, certificate)
+
+
+def weigh_exactly(
+    energies: Array, risks: Array, objective: Objective
+) -> tuple[Array, dict[str, Array], int]:
+    """Return the voters' weights at the best γ, the path of the bounds, and that γ's place."""
+    path = objective.path(*trace_curve(energies, risks, objective.grid))
+    chosen = best_point(path[objective.criterion], path["empirical_risk"])
+    return tilt(energies, objective.grid[chosen])[0], path, chosen
 
 
 def _as_matrix(name: str, losses: Any) -> Any:

@@ -1,25 +1,111 @@
-"""Running totals of a posterior's losses on the certifying rows."""
+"""From the losses of weighted voters on the certifying rows to the numbers of their evidence."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
+from .._certificate import ClassEvidence
+from .._certificate.evidence.inequalities import DIVERGENCE
 from .._validation import Array
+from .._validation.labels import plain_label
+from .._validation.rows import row_blocks
+from .grid import Objective, best_point
+
+
+def loss_blocks(losses: Any) -> Iterator[tuple[slice, Any]]:
+    return ((span, losses[span]) for span in row_blocks(*losses.shape))
+
+
+def sum_by_key(keys: Array, weights: Array, table: Array) -> tuple[Array, Array]:
+    """Return the distinct keys, and for each the weighted sum of its rows of `table`."""
+    distinct, places = np.unique(keys, return_inverse=True)
+    membership = sparse.csc_array((weights, places, np.arange(len(keys) + 1)))
+    return distinct, membership @ table
+
+
+@dataclass(frozen=True)
+class Units:
+    """Labelled rows, as the independent units that a bound counts: single rows, or groups.
+
+    A unit's loss is the mean over its rows. Within a class it is the mean over its rows of that
+    class, and a unit that has none is left out.
+    """
+
+    labels: Array  # the index of each row's class
+    n_classes: int
+    groups: Array | None = None  # the number of each row's group, ascending
+
+    @cached_property
+    def numbers(self) -> Array:
+        """Each row's unit, counting from 0."""
+        if self.groups is None:
+            return np.arange(len(self.labels))
+        return np.unique(self.groups, return_inverse=True)[1]
+
+    @cached_property
+    def shares(self) -> Array:
+        """Each row's share of its unit."""
+        return 1 / np.bincount(self.numbers)[self.numbers]
+
+    @cached_property
+    def shares_in_class(self) -> Array:
+        """Each row's share of those rows of its unit that have its class."""
+        if self.groups is None:
+            return self.shares
+        cells = self.numbers * self.n_classes + self.labels
+        _, places, sizes = np.unique(cells, return_inverse=True, return_counts=True)
+        return 1 / sizes[places]
+
+    @cached_property
+    def class_counts(self) -> Array:
+        """How many units have a row of each class."""
+        return np.rint(self.class_totals(1)).astype(int)
+
+    @cached_property
+    def class_masses(self) -> Array:
+        """The units, split among the classes as their rows are."""
+        return np.bincount(self.labels, self.shares, self.n_classes)
+
+    def __len__(self) -> int:
+        return int(self.numbers.max(initial=-1)) + 1
+
+    def mean(self, losses: Array) -> float:
+        return float(np.clip(self.shares @ losses / len(self), 0, 1))
+
+    def class_totals(self, losses: Array | float) -> Array:
+        return np.bincount(self.labels, self.shares_in_class * losses, self.n_classes)
+
+    def class_means(self, totals: Array) -> list[float]:
+        return np.clip(totals / np.maximum(self.class_counts, 1), 0, 1).tolist()
 
 
 class Tally:
-    """Sums over blocks of rows, by class, of what the certificate needs.
+    """Gathers what a certificate needs from the matrix of losses, a block of rows at a time.
 
     With `n_islands` the voters are equally weighted particles, island after island. Those of one
     island depend on each other, so only pairs from distinct islands are counted.
     """
 
-    def __init__(self, weights: Array, n_classes: int, n_islands: int | None = None) -> None:
-        self._weights = weights
-        self._n_islands = n_islands
-        self.voter_losses = np.zeros((n_classes, len(weights)))
-        self.counts, self.losses, self.disagreements = np.zeros((3, n_classes))
+    def __init__(self, units: Units, weights: Array, n_islands: int | None = None) -> None:
+        self.units, self._weights, self._n_islands = units, weights, n_islands
+        self._gibbs_losses, self._disagreements = np.zeros((2, len(units.labels)))
+        # Each voter's loss on each class: as a part of its whole loss, and within the class.
+        self._parts = np.zeros((units.n_classes, len(weights)))
+        self._within = self._parts if units.groups is None else np.zeros_like(self._parts)
 
-    def add(self, losses: Array, labels: Array) -> None:
-        """Count a block of shape (n_rows, n_voters)."""
+    @classmethod
+    def of(cls, losses: Any, units: Units, weights: Array) -> "Tally":
+        tally = cls(units, weights)
+        for span, block in loss_blocks(losses):
+            tally.add(span, np.asarray(block, dtype=np.float64))
+        return tally
+
+    def add(self, span: slice, losses: Array) -> None:
+        """Count these rows, whose losses have the shape (n_rows, n_voters)."""
         if self._n_islands is None:
             share = losses @ self._weights
             both_err = share**2
@@ -28,16 +114,74 @@ class Tally:
             share = shares.mean(axis=1)
             n_pairs = self._n_islands * (self._n_islands - 1)
             both_err = (shares.sum(axis=1) ** 2 - (shares**2).sum(axis=1)) / n_pairs
-        n_classes = len(self.counts)
-        for label in np.unique(labels):
-            self.voter_losses[label] += losses[labels == label].sum(axis=0)
-        self.counts += np.bincount(labels, minlength=n_classes)
-        self.losses += np.bincount(labels, share, n_classes)
-        self.disagreements += np.bincount(labels, 2 * (share - both_err), n_classes)
+        self._gibbs_losses[span], self._disagreements[span] = share, 2 * (share - both_err)
+        labels = self.units.labels[span]
+        present, parts = sum_by_key(labels, self.units.shares[span], losses)
+        self._parts[present] += parts
+        if self.units.groups is not None:
+            self._within[present] += sum_by_key(labels, self.units.shares_in_class[span], losses)[1]
 
-    def means(self, classes: int | slice = slice(None)) -> tuple[int, float, float]:
-        """Return the number of rows, the Gibbs risk and the disagreement."""
-        count = int(self.counts[classes].sum())
-        totals = [self.losses[classes].sum(), self.disagreements[classes].sum()]
-        risk, disagreement = np.clip(np.divide(totals, max(count, 1)), 0, 1).tolist()
-        return count, risk, disagreement
+    @property
+    def gibbs_risk(self) -> float:
+        return self.units.mean(self._gibbs_losses)
+
+    def voter_risks(self, class_weights: Array | None = None) -> Array:
+        weights = np.ones(self.units.n_classes) if class_weights is None else class_weights
+        total = max(float(weights @ self.units.class_masses), 1e-300)
+        return np.clip(weights @ self._parts / total, 0, 1)
+
+    def best_voter(
+        self,
+        inequality: str,
+        complexities: Array,
+        objective: Objective,
+        class_weights: Array | None = None,
+    ) -> int:
+        """Pick the least bound. It holds for all voters at once, so any rule may pick one."""
+        risks = self.voter_risks(class_weights)
+        values = DIVERGENCE[inequality].formula(
+            empirical_risk=risks, complexity=complexities, n=objective.n, delta=objective.delta
+        )
+        return best_point(values, risks)
+
+    def voter(self, index: int) -> tuple[float, list[float]]:
+        """Return one voter's risk, and its risk within each class."""
+        return float(self.voter_risks()[index]), self.units.class_means(self._within[:, index])
+
+    def counts(
+        self,
+        classes: Any,
+        separator: tuple[float, list[float]],
+        *,
+        has_vote: bool = True,
+        vote_errors: Array | None = None,
+    ) -> dict[str, Any]:
+        """Return the fields of a `BoltzmannEvidence` that are counted on the rows."""
+        units, is_by_group = self.units, self.units.groups is not None
+        risks = units.class_means(units.class_totals(self._gibbs_losses))
+        disagreements = units.class_means(units.class_totals(self._disagreements))
+        n_errors = [None] * units.n_classes
+        if vote_errors is not None:
+            n_errors = (
+                units.class_totals(vote_errors).astype(float if is_by_group else int).tolist()
+            )
+        by_class = tuple(
+            ClassEvidence(
+                label=plain_label(label),
+                n_samples=int(units.class_counts[index]),
+                empirical_risk=risks[index],
+                disagreement=disagreements[index] if has_vote else None,
+                separator_empirical_risk=separator[1][index],
+                n_vote_errors=n_errors[index],
+                share=float(units.class_masses[index] / len(units)) if is_by_group else None,
+            )
+            for index, label in enumerate(classes)
+        )
+        counts: dict[str, Any] = {
+            "disagreement": units.mean(self._disagreements) if has_vote else None,
+            "separator_empirical_risk": separator[0],
+            "classes": by_class,
+        }
+        if is_by_group and vote_errors is not None:
+            counts |= {"unit": "group", "vote_empirical_risk": units.mean(vote_errors)}
+        return counts

@@ -11,6 +11,7 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
+from .._boltzmann.tally import Units
 from .._validation import Array, Matrix
 
 # As multiples of the fitted model's own uncertainty. Each costs a share of δ.
@@ -19,23 +20,24 @@ WIDTHS = (1 / 3, 1.0)
 # Inverse penalties, for rows of mean square length 1.
 _INVERSE_PENALTIES = 10.0 ** np.arange(-1, 4.1, 0.5)
 _N_FOLDS = 5
-_ENOUGH_VALIDATION_ROWS = 2000
+_ENOUGH_VALIDATION_UNITS = 2000
 
 
-def informed_centres(rows: Matrix, labels: Array, class_weights: Array) -> list[Array]:
+def informed_centres(rows: Matrix, units: Units, class_weights: Array) -> list[Array]:
     """Return one centre of shape (n_scores, n_weights) for each width, narrowest first."""
     rows = rows / typical_length(rows)
-    row_weights = class_weights[labels] / max(class_weights[labels].mean(), 1e-12)
+    row_weights = class_weights[units.labels] * units.shares
+    row_weights /= max(row_weights.sum() / len(units), 1e-12)
     with warnings.catch_warnings():
         # An unconverged centre is as valid as any other.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        inverse_penalty = _choose_penalty(rows, labels, row_weights, len(class_weights))
+        inverse_penalty = _choose_penalty(rows, units, row_weights)
         model = _logistic_model().set_params(C=inverse_penalty)
-        model.fit(*_with_every_class(rows, labels, row_weights, len(class_weights)))
+        model.fit(*_with_every_class(rows, units.labels, row_weights, units.n_classes))
     uncertainty = _uncertainty(rows, model.predict_proba(rows), row_weights, inverse_penalty)
-    # Moving the posterior is paid for in nats a row, and in every score: more rows can afford a
-    # wider base measure, and more classes need a narrower one.
-    affordable = (len(labels) / 200) ** 0.25 / np.sqrt(len(model.coef_))
+    # A wide base measure costs more divergence. The bound divides that cost by the number of
+    # units, and pays it for each score: so more units allow more width, and more classes less.
+    affordable = (len(units) / 200) ** 0.25 / np.sqrt(len(model.coef_))
     return [model.coef_ / (width * affordable * uncertainty) for width in WIDTHS]
 
 
@@ -65,14 +67,15 @@ def _with_every_class(
     return padded, np.append(labels, range(n_classes)), np.append(row_weights, np.ones(n_classes))
 
 
-def _choose_penalty(rows: Matrix, labels: Array, row_weights: Array, n_classes: int) -> float:
+def _choose_penalty(rows: Matrix, units: Units, row_weights: Array) -> float:
     """Take the strongest penalty whose cross-validated log loss is close to the least.
 
-    Close is half a standard error. A timid centre costs little, since the posterior goes on
-    learning; a confident wrong one costs a lot.
+    Close is half a standard error. Too strong a penalty costs little, since the posterior goes on
+    learning; too weak a one gives a narrow base measure around a wrong centre.
     """
-    fold_of = np.arange(len(labels)) % _N_FOLDS  # the prior rows come in random order
-    n_folds = min(_N_FOLDS, len(labels), 1 + _N_FOLDS * _ENOUGH_VALIDATION_ROWS // len(labels))
+    labels, n_classes = units.labels, units.n_classes
+    fold_of = units.numbers % _N_FOLDS  # the units come in random order
+    n_folds = min(_N_FOLDS, len(units), 1 + _N_FOLDS * _ENOUGH_VALIDATION_UNITS // len(units))
     models = [_logistic_model() for _ in range(n_folds)]
     totals, standard_errors = [], []
     for inverse_penalty in _INVERSE_PENALTIES:
@@ -83,7 +86,8 @@ def _choose_penalty(rows: Matrix, labels: Array, row_weights: Array, n_classes: 
             model.set_params(C=inverse_penalty).fit(*training)
             likelihoods = model.predict_proba(rows[test])[np.arange(len(test)), labels[test]]
             # The floor keeps a single outlier from deciding.
-            losses.append(-row_weights[test] * np.log(likelihoods + 1e-3))
+            row_losses = -row_weights[test] * np.log(likelihoods + 1e-3)
+            losses.append(np.bincount(units.numbers[test] // _N_FOLDS, row_losses))  # by unit
         pooled = np.concatenate(losses)
         totals.append(pooled.sum())
         standard_errors.append(pooled.std() * np.sqrt(len(pooled)))

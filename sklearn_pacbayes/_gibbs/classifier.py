@@ -1,32 +1,38 @@
 """The scikit-learn estimator."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._boltzmann.certify import loss_blocks
-from .._certificate import Certificate
+from .._boltzmann.tally import loss_blocks
+from .._certificate import BoltzmannEvidence, Certificate
 from .._evaluation.models import Terms
 from .._evaluation.signing import signature
 from .._fingerprints import record_rows
 from .._fitting import draft_of
 from .._fitting.tasks import single_blas_thread
 from .._validation import Array, Matrix
+from .._validation.groups import encode_groups
 from .._validation.labels import as_labels, check_comparable, positions_in
 from .._validation.parameters import prediction_rng, seed_sequence
 from . import vote
-from .assumptions import name_columns
-from .copies import Copied
-from .fitting import certify_predictor, learn_posterior, learn_prior, prepare_rows, resolve_size
+from .counting import Energy, count_answers, recounted
+from .fitting import (
+    certify,
+    learn_posterior,
+    learn_prior,
+    prepare_rows,
+    resolve_size,
+    rows_of_units,
+)
 from .inputs import validated
-from .linear_model import CertifiedSeparator, SeparatorModel
-from .loss_matrix import LossMatrix
+from .linear_model import CertifiedSeparator, Copied, SeparatorModel
 from .prior import varying_columns
-from .recount import recounted
+from .scaling import name_columns
+from .separators import LossMatrix
 from .settings import read_settings
 
 
@@ -76,6 +82,7 @@ class GibbsClassifier(SeparatorModel):
         The number or share of rows spent on scaling, the transformer, class weights and an
         informed prior; the certificate leaves them out. "auto" is a tenth (10 to 200 rows) for
         scaling alone, 20% with a transformer or balanced weights, 40% with an informed prior.
+        With groups it counts whole groups.
     standardize : bool or "auto", default="auto"
         Whether to standardise the columns on the prior rows; sparse rows stay sparse. "auto" is
         True, except for sparse input without prior rows.
@@ -96,7 +103,7 @@ class GibbsClassifier(SeparatorModel):
     Attributes
     ----------
     certificate_ : Certificate
-        The guarantees and every bound.
+        The guarantees and every bound. Its ``estimated_risk`` is the vote's leave-one-out error.
     best_separator_ : classifier
         The single separator with the least bound, as a fitted classifier.
     classes_ : ndarray of shape (n_classes,)
@@ -156,6 +163,13 @@ class GibbsClassifier(SeparatorModel):
     # What a model of format 1 did not store.
     _predictor = "vote"
     _n_islands: int | None = None
+    # Nor one of format 2.
+    _groups: Array | None = None
+    _class_weights: Array | None = None
+    _is_soft = False
+
+    # As with a group splitter, groups that are given are never dropped in silence.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
     def __init__(
         self,
@@ -198,7 +212,7 @@ class GibbsClassifier(SeparatorModel):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:
         """Sample the posterior and certify it. A fit that fails leaves the estimator as it was.
 
         Parameters
@@ -207,39 +221,46 @@ class GibbsClassifier(SeparatorModel):
             Raw columns, or whatever `transformer` takes.
         y : array-like of shape (n_samples,)
             Labels of two or more classes.
+        groups : array-like of shape (n_samples,), default=None
+            The group of each row, such as its patient, if rows depend on each other. Each group
+            then counts once, by the mean over its rows, and the guarantees are about a new group.
 
         Returns
         -------
         self : GibbsClassifier
         """
         with draft_of(self) as draft:
-            draft._fit(X, y)
-            record = record_rows(X, y)
-            signed = signature(self, record, draft.certificate_.assumptions)
-            draft.certificate_ = replace(draft.certificate_, **signed)
+            fields = draft._fit(X, y, groups)
+            record = record_rows(X, y, draft._groups)
+            signed = signature(self, record, fields["assumptions"])
+            draft.certificate_ = Certificate(**fields | signed)
             draft._row_sketch = draft.best_separator_._row_sketch = record.sketch
         return self
 
-    def _fit(self, X: Any, y: Any) -> None:
+    def _fit(self, X: Any, y: Any, groups: Any) -> dict[str, Any]:
+        """Set the fitted attributes, and return the arguments of the certificate."""
         settings = read_settings(self)
         X = validated(self, X, has_transformer=settings.transformer is not None, reset=True)
         split_seed, posterior_seed, idle_seed = seed_sequence(self.random_state).spawn(3)
-        rows = prepare_rows(settings, X, y, getattr(self, "feature_names_in_", None), split_seed)
+        names = getattr(self, "feature_names_in_", None)
+        rows = prepare_rows(settings, X, y, groups, names, split_seed)
         settings = resolve_size(settings, rows)
         prior = learn_prior(settings, rows, idle_seed)
         posterior = learn_posterior(settings, prior, rows, posterior_seed)
+        fields = certify(settings, prior, posterior, rows)
 
-        self.classes_, self.transformer_ = rows.certifying.classes, rows.transformer
+        self.classes_, self.transformer_ = rows.classes, rows.transformer
         self.prior_indices_ = np.sort(rows.prior_indices)
         self._n_prior_rows = len(rows.prior_indices)
         self._unscaled_columns = varying_columns(rows.certifying.X, prior.unscaled_columns)
-        self._n_islands = settings.n_islands
+        self._n_islands, self._groups = settings.n_islands, rows.groups
+        self._class_weights, self._is_soft = prior.class_weights, settings.soft
         self._store(posterior.separators)
         self.posterior_weights_, self.path_ = posterior.weights, posterior.path
-        self.gamma_, self._predictor = posterior.certificate.gamma, settings.predictor
-        best = posterior.evidence.separator_index
+        self.gamma_, self._predictor = posterior.gamma, settings.predictor
+        best = fields["evidence"].separator_index
         self.best_separator_ = CertifiedSeparator._from_model(self, best)
-        self.certificate_ = certify_predictor(settings, prior, posterior, rows)
+        return fields
 
     @property
     def coefs_(self) -> Array:
@@ -249,20 +270,20 @@ class GibbsClassifier(SeparatorModel):
     def intercepts_(self) -> Array:
         return self._separators().intercepts()
 
-    def _poll(self, count: Callable[..., Any], X: Matrix, *arguments: Any) -> Any:
+    def _ask_all(self, count: Callable[..., Any], X: Matrix, *arguments: Any) -> Any:
         with single_blas_thread:
             return count(self._separators(), self.posterior_weights_, X, *arguments)
 
-    def _ask(self, count: Callable[..., Any], X: Matrix) -> Any:
-        """Poll the separators that `predict` listens to."""
+    def _ask_predictor(self, count: Callable[..., Any], X: Matrix) -> Any:
+        """Apply `count` to the separators that `predict` uses: all, or the best alone."""
         if self._predictor == "vote":
-            return self._poll(count, X)
+            return self._ask_all(count, X)
         with single_blas_thread:
             return count(self.best_separator_._separators(), np.ones(1), X)
 
     def predict(self, X: Any) -> Array:
         """Return the answers that ``certificate_.risk_bound`` covers. The first class wins ties."""
-        winners = self._ask(vote.winners, self._matrix(X))
+        winners = self._ask_predictor(vote.winners, self._matrix(X))
         return self.classes_[winners]
 
     def predict_proba(self, X: Any) -> Array:
@@ -270,7 +291,7 @@ class GibbsClassifier(SeparatorModel):
 
         With ``predictor="separator"`` one separator has the whole vote, so they are 0 or 1.
         """
-        return self._ask(vote.shares, self._matrix(X))
+        return self._ask_predictor(vote.shares, self._matrix(X))
 
     def decision_function(self, X: Any) -> Array:
         """Return the vote shares, with their ties between rows ordered by the mean margin.
@@ -279,7 +300,7 @@ class GibbsClassifier(SeparatorModel):
         ``predictor="separator"`` it is that separator's scores.
         """
         count = vote.ranked_shares if self._predictor == "vote" else vote.mean_scores
-        return self._ask(count, self._matrix(X))
+        return self._ask_predictor(count, self._matrix(X))
 
     def sample_predictions(self, X: Any, random_state: Any = None) -> Array:
         """Predict with a fresh separator for each row, which ``gibbs_risk_bound`` covers.
@@ -288,7 +309,7 @@ class GibbsClassifier(SeparatorModel):
         integer seed share their draws: calling this row by row with one seed reuses a single
         separator, which the bound does not cover. Pass None, or one Generator to every call.
         """
-        choices = self._poll(vote.sampled_choices, self._matrix(X), prediction_rng(random_state))
+        choices = self._ask_all(vote.sampled_choices, self._matrix(X), prediction_rng(random_state))
         return self.classes_[choices]
 
     def gibbs_risk(self, X: Any, y: Any) -> float:
@@ -311,11 +332,21 @@ class GibbsClassifier(SeparatorModel):
         labels = positions_in(self.classes_, as_labels(y, X.shape[0]))
         if labels.min() < 0:
             raise ValueError("y holds labels that the model was not fitted on.")
-        rows = np.delete(np.arange(len(labels)), self.prior_indices_)
-        losses = LossMatrix(self._separators(), X, rows, labels[rows])
-        best, n_islands = self.best_separator_._separators(), self._n_islands or self.n_islands
+        codes = self._groups if groups is None else encode_groups(groups, len(labels))
+        chosen = np.delete(np.arange(len(labels)), self.prior_indices_)
+        if codes is not None:
+            chosen = np.unique(codes[chosen])
+            if np.isin(codes[self.prior_indices_], chosen).any():
+                raise ValueError("These are not the groups of the fit: one spans its two parts.")
+        rows, units = rows_of_units(chosen, labels, len(self.classes_), codes)
+        losses = LossMatrix(self._separators(), X, rows, units.labels)
+        is_sampled = cast(BoltzmannEvidence, self.certificate_.evidence).voters == "particles"
+        n_islands = (self._n_islands or self.n_islands) if is_sampled else None
+        weights = np.ones(units.n_classes) if self._class_weights is None else self._class_weights
+        energy = Energy(self.gamma_, weights, self._is_soft)
         with single_blas_thread:
-            return recounted(self.certificate_, losses, self.posterior_weights_, best, n_islands)
+            count = count_answers(losses, units, self.posterior_weights_, n_islands, energy)
+            return recounted(self.certificate_, count, self.best_separator_._separators())
 
     def _certificate_terms(self) -> Terms:
         check_is_fitted(self)
@@ -325,6 +356,7 @@ class GibbsClassifier(SeparatorModel):
             predicting_methods=("predict", "sample_predictions"),
             inner_parameter="transformer",
             inner=self.transformer_,
+            has_groups=self._groups is not None,
             # Only a dense fit has `_centres`: a sparse one guesses the unit of unseen columns.
             undoes_scalers=self.transformer_ is None and self._centres is not None,
             unscaled_columns=name_columns(self._unscaled_columns, names),

@@ -10,13 +10,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
+from .._boltzmann.tally import Units
 from .._validation import Array, Matrix
 from .._validation.rows import row_blocks
-from .centred_landscape import CentredLandscape
-from .idle_columns import IdleColumns, narrow
-from .sampler.landscape import Landscape
-from .scaling import OVERFLOW_MESSAGE, Scaling, SparseScaling
-from .separators import Separators
+from .landscape import CentredLandscape, Landscape
+from .scaling import OVERFLOW_MESSAGE, Scaling, SparseScaling, narrow
+from .separators import IdleColumns, Separators
 
 # Past this many weights a rotation costs more than it saves.
 _MOST_ROTATED = 1024
@@ -76,11 +75,11 @@ class Basis:
 
 
 def embed(
-    X: Matrix, rows: Array, labels: Array, features: Features, class_weights: Array, *, soft: bool
+    X: Matrix, rows: Array, units: Units, features: Features, class_weights: Array, *, soft: bool
 ) -> tuple[Landscape, Basis]:
-    """Build the landscape of ``X[rows]``, whose class indices are `labels`."""
-    order = np.argsort(labels, kind="stable")
-    rows, labels = rows[order], labels[order]
+    """Build the landscape of ``X[rows]``, which make up `units`."""
+    order = np.argsort(units.labels, kind="stable")
+    rows, labels = rows[order], units.labels[order]
     signs = 2.0 * labels - 1 if len(class_weights) == 2 else np.ones(len(labels))
     bias_map = None
     if sparse.issparse(X) and _DENSE_ABOVE * X.shape[0] * (features.count(X) - 1) > X.nnz:
@@ -97,6 +96,7 @@ def embed(
         # A bump of this width has the variance of the soft loss's box-shaped slope.
         soft_width=float(np.sqrt(5 / 3) / max(np.median(lengths), 1e-6)) if soft else 0.0,
         moments=moments,
+        shares=None if units.groups is None else units.shares[order],
     )
     if bias_map is not None:
         landscape = CentredLandscape(**vars(landscape), bias_map=bias_map)

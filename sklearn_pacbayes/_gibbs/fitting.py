@@ -6,61 +6,94 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._boltzmann.grid import gamma_grid
-from .._certificate import Certificate
+from .._boltzmann.grid import Objective, gamma_grid
+from .._boltzmann.tally import Units
+from .._certificate import BoltzmannEvidence
+from .._certificate.assumptions import NO_PICKING, list_assumptions
+from .._evaluation.models import holds_frozen_step
 from .._fitting.tasks import single_blas_thread, thread_team
 from .._validation import Array, Matrix
 from .._validation.alerts import warn
+from .._validation.groups import encode_groups
 from .._validation.labels import check_two_classes, encode_labels, plain_label
 from .._validation.rows import count_rows, take_rows
-from . import vote
-from .assumptions import list_assumptions
-from .column_sizes import warn_of_unequal_sizes
-from .idle_columns import used_columns
+from .counting import Energy, count_answers
 from .inputs import apply_transformer, fit_transformer
 from .posterior import CertifyingRows, Posterior, fit_particles, fit_pool
-from .prior import Prior, fit_prior, split_rows
+from .prior import Prior, fit_prior, split_prior_units
+from .scaling import name_columns, used_columns, warn_of_unequal_sizes
 from .settings import Settings
-from .weighted_pick import pick_by_weighted_error
+
+_NO_EARLIER_STEP = (
+    "No earlier step (feature selection, encoding, imputation) was fitted on these rows or chosen "
+    "by looking at them. get_certificate checks a pipeline for this."
+)
+_FRESH_DRAWS = (
+    "sample_predictions is covered only with fresh randomness for each row: calls with one "
+    "integer seed share their draws."
+)
 
 
 @dataclass(frozen=True)
 class TrainingRows:
     """The rows as numbers, split into prior rows and certifying rows."""
 
+    classes: Array
+    groups: Array | None  # of every row
     certifying: CertifyingRows  # its X has every row
+    grid: Array  # of γ, which the number of certifying units fixes
     prior_indices: Array
     X_prior: Matrix
-    prior_labels: Array
+    prior_units: Units
     transformer: Any  # fitted on the prior rows
     column_names: Any  # of the matrix, if it has any
 
 
 def prepare_rows(
-    settings: Settings, X: Any, y: Any, names: Any, seed: np.random.SeedSequence
+    settings: Settings, X: Any, y: Any, groups: Any, names: Any, seed: np.random.SeedSequence
 ) -> TrainingRows:
     """Encode the labels, split the rows, and take them through the transformer."""
     classes, labels = encode_labels(y, count_rows(X))
     check_two_classes(classes)
-    settings.count_separators(len(labels), len(classes), 0, 0)  # refuses what no columns can save
+    settings.count_separators(len(labels), len(classes), 0, 0)  # too many even with no columns?
+    groups = encode_groups(groups, len(labels))
 
     rng = np.random.default_rng(seed)
-    prior_rows, rows = split_rows(settings, len(labels), sparse.issparse(X), rng)
-    grid = gamma_grid(settings.gamma, settings.grid_exponent, len(rows), settings.criterion)
+    n_units, unit = (len(labels), "row") if groups is None else (int(groups.max()) + 1, "group")
+    parts = split_prior_units(settings, n_units, unit, sparse.issparse(X), rng)
+    (prior_rows, prior_units), (rows, units) = (
+        rows_of_units(part, labels, len(classes), groups) for part in parts
+    )
+    grid = gamma_grid(settings.gamma, settings.grid_exponent, len(units), settings.criterion)
     X_prior, transformer = take_rows(X, prior_rows), None
     if settings.transformer is not None:
-        y_prior = classes[labels[prior_rows]]
+        y_prior = classes[prior_units.labels]
         transformer, X_prior = fit_transformer(settings.transformer, X_prior, y_prior, rng)
         X, names = apply_transformer(transformer, X, len(prior_rows)), None
         if sparse.issparse(X) != sparse.issparse(X_prior):  # the prior rows decide
             X = X.toarray() if sparse.issparse(X) else sparse.csr_array(X)
-    certifying = CertifyingRows(X, rows, labels[rows], classes, grid)
-    return TrainingRows(certifying, prior_rows, X_prior, labels[prior_rows], transformer, names)
+    certifying = CertifyingRows(X, rows, units)
+    return TrainingRows(
+        classes, groups, certifying, grid, prior_rows, X_prior, prior_units, transformer, names
+    )
+
+
+def rows_of_units(
+    chosen: Array, labels: Array, n_classes: int, groups: Array | None
+) -> tuple[Array, Units]:
+    """Return the rows of the chosen rows or groups, in the order chosen."""
+    if groups is None:
+        return chosen, Units(labels[chosen], n_classes)
+    ranks = np.full(groups.max() + 1, -1)
+    ranks[chosen] = np.arange(len(chosen))
+    rows = np.argsort(ranks[groups], kind="stable")
+    rows = rows[ranks[groups[rows]] >= 0]
+    return rows, Units(labels[rows], n_classes, ranks[groups[rows]])
 
 
 def resolve_size(settings: Settings, rows: TrainingRows) -> Settings:
     """Settle `n_separators`, and refuse a model too large to hold."""
-    X, n_classes = rows.certifying.X, len(rows.certifying.classes)
+    X, n_classes = rows.certifying.X, len(rows.classes)
     n_held = len(_held_columns(rows)) if sparse.issparse(X) else X.shape[1]
     count = settings.count_separators(X.shape[0], n_classes, X.shape[1], n_held)
     return replace(settings, n_separators=count)
@@ -75,44 +108,90 @@ def learn_prior(settings: Settings, rows: TrainingRows, seed: np.random.SeedSequ
     """Learn from the prior rows. The others decide only which weights are worth storing."""
     X = rows.certifying.X
     with single_blas_thread:
-        prior = fit_prior(settings, rows.X_prior, rows.prior_labels, rows.certifying.classes)
+        prior = fit_prior(settings, rows.X_prior, rows.prior_units, rows.classes)
     if not sparse.issparse(X):
         return prior
     warn_of_unequal_sizes(X, rows.X_prior, prior.features.scaling, rows.column_names)
     return prior.holding(_held_columns(rows), seed)
 
 
+def objective_of(settings: Settings, prior: Prior, rows: TrainingRows) -> Objective:
+    n, delta = len(rows.certifying.units), settings.delta / len(prior.centres)
+    return Objective(settings.criterion, rows.grid, n, delta, settings.same_loss)
+
+
 def learn_posterior(
     settings: Settings, prior: Prior, rows: TrainingRows, seed: np.random.SeedSequence
 ) -> Posterior:
-    assumptions = list_assumptions(rows.transformer, prior.unscaled_columns, rows.column_names)
     fit_posterior = fit_particles if settings.sampler == "smc" else fit_pool
+    objective = objective_of(settings, prior, rows)
     with single_blas_thread:
-        posterior = fit_posterior(settings, prior, rows.certifying, assumptions, seed)
-        if settings.predictor == "separator" and settings.class_weight is not None:
-            return pick_by_weighted_error(posterior, rows.certifying, prior.class_weights)
-    return posterior
+        return fit_posterior(settings, prior, rows.certifying, objective, seed)
 
 
-def certify_predictor(
+def certify(
     settings: Settings, prior: Prior, posterior: Posterior, rows: TrainingRows
-) -> Certificate:
-    """Complete the posterior's certificate with what `predict` does; warn if that is constant."""
-    data = rows.certifying
+) -> dict[str, Any]:
+    """Count what the deployed separators do, and return the arguments of their `Certificate`."""
+    data, is_sampled = rows.certifying, settings.sampler == "smc"
+    energy = Energy(posterior.gamma, prior.class_weights, settings.soft)
     with thread_team(settings.n_jobs) as spread:
-        answers = votes = vote.winners(posterior.separators, posterior.weights, data.X, spread)
-        if settings.predictor == "separator":
-            best = posterior.separators.take(posterior.evidence.separator_index)
-            answers = vote.winners(best, np.ones(1), data.X)
+        losses, n_islands = data.losses_of(posterior.separators), settings.n_islands
+        count = count_answers(
+            losses, data.units, posterior.weights, n_islands if is_sampled else None, energy, spread
+        )
+        # The separator of least plain error would be the one that heeds class weights least.
+        best = count.tally.best_voter(
+            settings.inequality,
+            posterior.voter_complexities,
+            objective_of(settings, prior, rows),
+            prior.class_weights if settings.predictor == "separator" else None,
+        )
+        answers = count.answers(settings.predictor, posterior.separators.take(best))
+    _warn_if_constant(settings.predictor, answers, rows.classes)
+    vote_errors = count.votes != data.units.labels
+    evidence = BoltzmannEvidence(
+        voters="particles" if is_sampled else "pool",
+        same_loss=settings.same_loss,
+        inequality=settings.inequality,
+        predictor=settings.predictor,
+        n_voters=len(posterior.weights),
+        separator_index=best,
+        separator_complexity=float(posterior.voter_complexities[best]),
+        **count.tally.counts(rows.classes, count.tally.voter(best), vote_errors=vote_errors),
+    )
+    n_widths = len(prior.centres)
+    return count.risks(settings.predictor, answers) | {
+        "criterion": settings.criterion,
+        "complexity": posterior.complexity,
+        "gamma": posterior.gamma,
+        "n_gammas": len(rows.grid),
+        "delta": settings.delta,
+        "n_candidates": n_widths,
+        "choices": ((n_widths, "prior widths"),) if n_widths > 1 else (),
+        "assumptions": _assumptions(evidence.unit, prior, rows),
+        "evidence": evidence,
+    }
+
+
+def _warn_if_constant(predictor: str, answers: Array, classes: Array) -> None:
     if answers.min() == answers.max():
         warn(
-            f"The {settings.predictor} is constant: it predicts "
-            f"{plain_label(data.classes[answers[0]])!r} for every training row, so its "
-            "certificate promises no recall for any other class. Try prior='informed', with "
-            "class_weight='balanced' if a class is rare."
+            f"The {predictor} is constant: it predicts {plain_label(classes[answers[0]])!r} for "
+            "every certifying row, so its certificate promises no recall for any other class. Try "
+            "prior='informed', with class_weight='balanced' if a class is rare."
         )
-    return replace(
-        posterior.certificate,
-        evidence=posterior.evidence_of(settings.predictor, data, votes[data.rows]),
-        choices=((len(prior.centres), "prior widths"),) * (len(prior.centres) > 1),
-    )
+
+
+def _assumptions(unit: str, prior: Prior, rows: TrainingRows) -> tuple[str, ...]:
+    common = list_assumptions(unit, _NO_EARLIER_STEP, has_classes=True)
+    assumptions = [*common, NO_PICKING, _FRESH_DRAWS]
+    if holds_frozen_step(rows.transformer):
+        assumptions.append("The transformer's frozen steps were fitted on other rows than these.")
+    if rows.transformer is None and len(prior.unscaled_columns):
+        names = name_columns(prior.unscaled_columns, rows.column_names)
+        assumptions.append(
+            "No upstream scaler set the unit of the columns that are constant on the prior rows, "
+            f"and so are not standardised: {names}."
+        )
+    return tuple(assumptions)

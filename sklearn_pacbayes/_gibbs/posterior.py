@@ -1,24 +1,23 @@
-"""The two ways from the certifying rows to weighted separators and their certificate."""
+"""The two ways from the certifying rows to weighted separators."""
 
 from dataclasses import dataclass, replace
-from typing import cast
+from functools import reduce
+from operator import iadd
 
 import numpy as np
 
-from .._boltzmann.certify import certify
-from .._boltzmann.finite import certify_losses
+from .._boltzmann.finite import weigh_exactly
 from .._boltzmann.grid import Objective
-from .._certificate import BoltzmannEvidence, Certificate
+from .._boltzmann.tally import Units, loss_blocks
 from .._fitting.tasks import progress_bar, run_tasks, thread_team
 from .._validation import Array, Matrix
 from .embedding import embed
-from .loss_matrix import LossMatrix
+from .landscape import Landscape
+from .pilot import Pilot, run_pilot
 from .prior import Prior
-from .sampler.landscape import Landscape
-from .sampler.pilot import Pilot, run_pilot
-from .sampler.smc import run_island
-from .separators import Separators
+from .separators import LossMatrix, Separators
 from .settings import Settings
+from .smc import run_island
 
 
 @dataclass(frozen=True)
@@ -27,9 +26,10 @@ class CertifyingRows:
 
     X: Matrix
     rows: Array
-    labels: Array
-    classes: Array
-    grid: Array  # of γ, which their number fixes
+    units: Units
+
+    def losses_of(self, separators: Separators, *, soft: bool = False) -> LossMatrix:
+        return LossMatrix(separators, self.X, self.rows, self.units.labels, soft)
 
 
 @dataclass(frozen=True)
@@ -37,35 +37,22 @@ class Posterior:
     separators: Separators
     weights: Array
     path: dict[str, Array]
-    certificate: Certificate
+    gamma: float
+    complexity: float
     voter_complexities: Array  # of the bound on each separator alone
-
-    @property
-    def evidence(self) -> BoltzmannEvidence:
-        return cast(BoltzmannEvidence, self.certificate.evidence)
-
-    def evidence_of(self, predictor: str, data: CertifyingRows, votes: Array) -> BoltzmannEvidence:
-        """Add what `predict` returns, and how the vote did on the certifying rows."""
-        errors = np.bincount(data.labels[votes != data.labels], minlength=len(data.classes))
-        classes = zip(self.evidence.classes, errors.tolist(), strict=True)
-        counted = tuple(replace(group, n_vote_errors=count) for group, count in classes)
-        return replace(self.evidence, predictor=predictor, classes=counted)
 
 
 def fit_particles(
     settings: Settings,
     prior: Prior,
     data: CertifyingRows,
-    assumptions: tuple[str, ...],
+    objective: Objective,
     seed: np.random.SeedSequence,
 ) -> Posterior:
     """Let a pilot for each base measure choose γ, then run the islands of the best one."""
-    n, n_candidates, n_islands = len(data.rows), len(prior.centres), settings.n_islands
-    objective = Objective(
-        settings.criterion, data.grid, n, settings.delta / n_candidates, settings.same_loss
-    )
+    n_islands = settings.n_islands
     landscape, basis = embed(
-        data.X, data.rows, data.labels, prior.features, prior.class_weights, soft=settings.soft
+        data.X, data.rows, data.units, prior.features, prior.class_weights, soft=settings.soft
     )
     # The proof needs the pilot and every island to draw from streams of their own.
     pilot_seed, island_seed, idle_seed, order_seed = seed.spawn(4)
@@ -89,24 +76,8 @@ def fit_particles(
     )
     weights = np.full(len(separators), 1 / len(separators))
     complexities = np.maximum(nats + _picking_costs(settings, order_seed), 0.0)
-    with thread_team(settings.n_jobs) as spread:
-        certificate = certify(
-            losses=LossMatrix(separators, data.X, data.rows, data.labels),
-            weights=weights,
-            classes=data.classes,
-            labels=data.labels,
-            objective=objective,
-            gamma=gamma,
-            complexity=max(float(nats.mean()), 0.0),
-            voter_complexities=complexities,
-            delta=settings.delta,
-            n_candidates=n_candidates,
-            inequality=settings.inequality,
-            assumptions=assumptions,
-            n_islands=n_islands,
-            spread=spread,
-        )
-    return Posterior(separators, weights, objective.path(*pilot.curve), certificate, complexities)
+    path = objective.path(*pilot.curve)
+    return Posterior(separators, weights, path, gamma, max(float(nats.mean()), 0.0), complexities)
 
 
 def _run_pilots(
@@ -147,39 +118,31 @@ def fit_pool(
     settings: Settings,
     prior: Prior,
     data: CertifyingRows,
-    assumptions: tuple[str, ...],
+    objective: Objective,
     seed: np.random.SeedSequence,
 ) -> Posterior:
     """Draw a finite class from each base measure, weight it exactly, and keep the best."""
     rng = np.random.default_rng(seed)
-    class_weight = dict(zip(data.classes, prior.class_weights, strict=True))
+    row_weights = prior.class_weights[data.units.labels] * data.units.shares
+
+    def totals(losses: LossMatrix) -> Array:
+        return reduce(iadd, (row_weights[span] @ block for span, block in loss_blocks(losses)))
 
     def weigh_pool(centre: Array) -> Posterior:
         draws = rng.standard_normal((*centre.shape, settings.n_separators))
         draws += centre[:, :, None]
         separators = prior.features.separators(draws)
-        losses = LossMatrix(separators, data.X, data.rows, data.labels)
-        weights, path, certificate = certify_losses(
-            losses,
-            y=data.classes[data.labels],
-            classes=data.classes,
-            class_weight=None if settings.class_weight is None else class_weight,
-            posterior_losses=replace(losses, soft=True) if settings.soft else None,
-            criterion=settings.criterion,
-            gamma=settings.gamma,
-            grid_exponent=settings.grid_exponent,
-            delta=settings.delta,
-            n_candidates=len(prior.centres),
-        )
+        errors = totals(data.losses_of(separators))
+        energies = totals(data.losses_of(separators, soft=True)) if settings.soft else errors
+        risks = errors / max(row_weights.sum(), 1e-300)
+        weights, path, chosen = weigh_exactly(energies / objective.n, risks, objective)
+        gamma, complexity = float(path["gamma"][chosen]), float(path["complexity"][chosen])
         complexities = np.full(len(weights), np.log(len(weights)))
-        return Posterior(separators, weights, path, certificate, complexities)
+        return Posterior(separators, weights, path, gamma, complexity, complexities)
 
     candidates = []
     with progress_bar(settings.verbose, "Weighting pools", len(prior.centres)) as advance:
         for centre in prior.centres:
             candidates.append(weigh_pool(centre))
             advance()
-    best = min(candidates, key=lambda fit: fit.path[settings.criterion].min())
-    evidence = replace(best.evidence, voters="pool", inequality=settings.inequality)
-    certificate = replace(best.certificate, evidence=evidence, assumptions=assumptions)
-    return replace(best, certificate=certificate)
+    return min(candidates, key=lambda fit: fit.path[settings.criterion].min())

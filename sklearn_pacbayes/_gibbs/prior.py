@@ -6,14 +6,23 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from .._boltzmann.tally import Units
 from .._fitting.seeding import count_of, split_units
 from .._validation import Array, Matrix
 from .._validation.labels import weights_of_classes
 from .._validation.parameters import is_option
 from .base_measure import informed_centres, typical_length
 from .embedding import Features
-from .idle_columns import IdleColumns, narrow, used_columns
-from .scaling import OVERFLOW_MESSAGE, Scaling, SparseScaling, fit_scaling, fit_sparse_scaling
+from .scaling import (
+    OVERFLOW_MESSAGE,
+    Scaling,
+    SparseScaling,
+    fit_scaling,
+    fit_sparse_scaling,
+    narrow,
+    used_columns,
+)
+from .separators import IdleColumns
 from .settings import Settings
 
 # The constant feature beside sparse rows that are not centred, as a share of their length. Under
@@ -57,35 +66,35 @@ def varying_columns(X: Matrix, columns: Array) -> Array:
     return np.array([c for c in columns if np.any(X[:, c] != X[0, c])], dtype=np.intp)
 
 
-def split_rows(
-    settings: Settings, n_rows: int, is_sparse: bool, rng: np.random.Generator
-) -> tuple[Array, Array]:
-    """Return the prior rows and the certifying rows, each in random order.
+def split_prior_units(
+    settings: Settings, n_units: int, unit: str, is_sparse: bool, rng: np.random.Generator
+) -> list[Array]:
+    """Return the prior units and the certifying units, each in random order.
 
-    The split must not look at the labels: stratifying would make the certifying rows dependent.
+    The split must not look at the labels: stratifying would make the certifying units dependent.
     """
     size = settings.prior_size
     needs = _uses_of_prior_rows(settings, is_sparse)
     if is_option(size, "auto"):
         count = (
-            _automatic_count(settings, n_rows)
+            _automatic_count(settings, n_units)
             if needs or _scales_intercept(settings, is_sparse)
             else 0
         )
     else:
-        count = count_of(size, n_rows)
-    if count >= n_rows:
+        count = count_of(size, n_units)
+    if count >= n_units:
         raise ValueError(
-            f"prior_size={size!r} takes {count} of the {n_rows} rows and leaves none to certify "
-            "on. Lower prior_size."
+            f"prior_size={size!r} takes {count} of the {n_units} {unit}s and leaves none to "
+            "certify on. Lower prior_size."
         )
     if count == 0 and needs:
+        cure = f"give it more than one {unit}" if n_units == 1 else "use prior_size='auto'"
         raise ValueError(
             f"prior_size={size!r} leaves no prior rows, and the certifying rows may not be used "
-            f"for {needs[0]}, or use prior_size='auto'."
+            f"for {needs[0]}, or {cure}."
         )
-    prior_rows, certifying_rows = split_units(n_rows, [count], rng)
-    return prior_rows, certifying_rows
+    return split_units(n_units, [count], rng)
 
 
 def _must_standardise(settings: Settings, is_sparse: bool) -> bool:
@@ -107,22 +116,22 @@ def _uses_of_prior_rows(settings: Settings, is_sparse: bool) -> list[str]:
     return [use for use, applies in uses.items() if applies]
 
 
-def _automatic_count(settings: Settings, n_rows: int) -> int:
+def _automatic_count(settings: Settings, n_units: int) -> int:
     share = 0.0
     if settings.prior == "informed":
         share = 0.4
     elif settings.transformer is not None or is_option(settings.class_weight, "balanced"):
         share = 0.2
-    for_scaling = min(max(n_rows // 10, 10), 200)
-    return min(max(for_scaling, round(share * n_rows)), n_rows // 2)
+    for_scaling = min(max(n_units // 10, 10), 200)
+    return min(max(for_scaling, round(share * n_units)), n_units // 2)
 
 
-def fit_prior(settings: Settings, X: Matrix, labels: Array, classes: Array) -> Prior:
+def fit_prior(settings: Settings, X: Matrix, units: Units, classes: Array) -> Prior:
     """Learn the scaling, the class weights and the base measures from the prior rows X."""
     features, unscaled_columns = _fit_features(settings, X)
-    class_weights = _class_weights(settings.class_weight, labels, classes)
+    class_weights = _class_weights(settings.class_weight, units, classes)
     if settings.prior == "informed":
-        centres = informed_centres(features.of(X), labels, class_weights)
+        centres = informed_centres(features.of(X), units, class_weights)
     else:
         centres = [np.zeros((1 if len(classes) == 2 else len(classes), features.count(X)))]
     return Prior(features, centres, class_weights, unscaled_columns)
@@ -158,8 +167,9 @@ def _intercept_scale(settings: Settings, scaling: Scaling | SparseScaling, X: Ma
     return scale
 
 
-def _class_weights(class_weight: Any, labels: Array, classes: Array) -> Array:
+def _class_weights(class_weight: Any, units: Units, classes: Array) -> Array:
     if not is_option(class_weight, "balanced"):
         return weights_of_classes(class_weight, classes)
-    counts = np.maximum(np.bincount(labels, minlength=len(classes)), 1)
-    return counts.min() / counts
+    # A class that the prior rows lack counts as if one of them had it.
+    masses = np.maximum(units.class_masses, units.shares.min())
+    return masses.min() / masses

@@ -1,12 +1,13 @@
 """Per-column standardisation, of dense rows and of rows that must stay sparse."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from .._validation import Array, Matrix
+from .._validation.alerts import warn
 from .._validation.rows import row_blocks
 
 # A column whose values differ by no more than this, relative to their size, holds rounding noise.
@@ -17,10 +18,37 @@ _RARE_SHARE = 0.05
 # mean is below its deviation, and can be left to the separators' biases without losing digits.
 _FILLED_SHARE = 0.25
 
+# Times the usual column's size. A large column outweighs all; a small one harms only itself.
+_LARGE, _SMALL = 30.0, 1e-3
+# Fewer entries can be small by chance.
+_ENOUGH_ENTRIES = 10
+
+_MOST_COLUMNS_NAMED = 8
+
 OVERFLOW_MESSAGE = (
     "X holds values so large, next to the spread of their columns, that the separators' scores "
     "overflow float64. Look for placeholder values such as 1e308, or rescale X."
 )
+
+
+def used_columns(X: Matrix) -> Array:
+    """Return the sorted columns in which a CSR matrix stores an entry."""
+    return np.unique(X.indices)
+
+
+def narrow(X: Matrix, columns: Array) -> Matrix:
+    """Return ``X[:, columns]`` for sorted columns, at no cost for the others, however many."""
+    X = sparse.csr_array(X)
+    places = np.searchsorted(columns, X.indices)
+    kept = np.append(columns, -1)[places] == X.indices
+    starts = np.append(0, np.cumsum(kept))[X.indptr]
+    return sparse.csr_array((X.data[kept], places[kept], starts), shape=(X.shape[0], len(columns)))
+
+
+def name_columns(columns: Array, names: Any) -> str:
+    shown = [str(c if names is None else names[c]) for c in columns[:_MOST_COLUMNS_NAMED]]
+    rest = len(columns) - len(shown)
+    return ", ".join(shown) + (f" and {rest} more" if rest else "")
 
 
 def entries_per_row(X: Matrix) -> int:
@@ -97,7 +125,7 @@ class ColumnEntries(NamedTuple):
 
     counts: Array
     sizes: Array  # their root mean square; 0 if there is none
-    leanings: Array  # their mean over their root mean square
+    relative_means: Array  # their mean over their root mean square
 
 
 def column_entries(X: Matrix) -> ColumnEntries:
@@ -117,9 +145,9 @@ def column_entries(X: Matrix) -> ColumnEntries:
 
 def fit_sparse_scaling(X: Matrix) -> tuple[SparseScaling, Array]:
     """Do as `fit_scaling`, but centre only often filled columns; also return the means left."""
-    counts, sizes, leanings = column_entries(X)
+    counts, sizes, relative_means = column_entries(X)
     shares = counts / X.shape[0]
-    variances = np.maximum(shares, _RARE_SHARE) * np.maximum(1 - shares * leanings**2, 0)
+    variances = np.maximum(shares, _RARE_SHARE) * np.maximum(1 - shares * relative_means**2, 0)
     centres, scales = np.zeros(X.shape[1]), np.maximum(sizes * np.sqrt(variances), 5e-324)
 
     filled = np.flatnonzero(shares >= _FILLED_SHARE)
@@ -132,5 +160,36 @@ def fit_sparse_scaling(X: Matrix) -> tuple[SparseScaling, Array]:
     rare = scales[(counts > 0) & (shares < _FILLED_SHARE)]
     unseen_scale = float(np.quantile(rare, 0.5, method="higher")) if len(rare) else 1.0
     scales[counts == 0] = unseen_scale
-    means = np.where(shares < _FILLED_SHARE, shares * leanings * sizes, 0) / scales
+    means = np.where(shares < _FILLED_SHARE, shares * relative_means * sizes, 0) / scales
     return SparseScaling(centres, scales, unseen_scale), means
+
+
+def warn_of_unequal_sizes(
+    X: Matrix, X_prior: Matrix, scaling: Scaling | SparseScaling, names: Any
+) -> None:
+    """Warn of sparse columns that the prior rows could not scale, and whose size stands out."""
+    columns = used_columns(X)
+    counts, sizes, _ = column_entries(narrow(X, columns))
+    columns, counts, logs = columns[counts > 0], counts[counts > 0], np.log(sizes[counts > 0])
+    if not len(columns):
+        return
+    if isinstance(scaling, SparseScaling):
+        is_unscaled = ~np.isin(columns, used_columns(X_prior))
+        # Such a column is rare, and so harms few rows: it takes more to be worth a warning.
+        is_odd = is_unscaled & (logs - np.log(scaling.unseen_scale) > np.log(1 / _SMALL))
+        cause = f"they are empty on the {X_prior.shape[0]} prior rows. Raise prior_size, or"
+    else:
+        is_odd = _is_odd(logs - np.quantile(logs, 0.5, method="lower"), counts)
+        cause = "that takes prior rows and standardising. Set standardize=True with prior_size="
+        cause += "'auto', or"
+    if is_odd.any():
+        warn(
+            "The sparse columns have very different sizes, so the large ones will drown the rest. "
+            f"These stand out: {name_columns(columns[is_odd], names)}. They were not scaled: "
+            f"{cause} divide them by constants that you fix without looking at the rows."
+        )
+
+
+def _is_odd(log_ratios: Array, counts: Array) -> Array:
+    is_small = (log_ratios < np.log(_SMALL)) & (counts >= _ENOUGH_ENTRIES)
+    return is_small | (log_ratios > np.log(_LARGE))

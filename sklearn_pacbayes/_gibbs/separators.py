@@ -1,13 +1,75 @@
 """Linear separators as they are deployed: in double precision, on the caller's columns."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
+from scipy.special import ndtri
 
 from .._validation import Array, Matrix
-from .idle_columns import IdleColumns, narrow
-from .sampler.arithmetic import multiply
-from .scaling import OVERFLOW_MESSAGE, Scaling, SparseScaling
+from .._validation.rows import row_blocks
+from .scaling import OVERFLOW_MESSAGE, Scaling, SparseScaling, narrow, used_columns
+
+
+def _split_mix(seeds: Array, counters: Array) -> Array:
+    """Return output number `counters` of SplitMix64 (Steele, Lea and Flood, OOPSLA 2014).
+
+    Stored models depend on every bit of it. NumPy does not promise to keep its own streams.
+    """
+    bits = seeds + (counters.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB):
+        bits ^= bits >> np.uint64(shift)
+        bits *= np.uint64(factor)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@dataclass(frozen=True)
+class IdleColumns:
+    """Sparse columns that no training row uses: all of `n_columns` but the sorted `held`.
+
+    The posterior's loss ignores them, so their weights follow the base measure, N(0, 1), and a new
+    row that uses one must meet that draw. The draws are a function of a seed: none is stored.
+    """
+
+    held: Array
+    n_columns: int
+    scale: float
+    seed: int
+    first_separator: int = 0  # a separator taken out of a set keeps its draws
+
+    def from_separator(self, index: int) -> "IdleColumns":
+        return replace(self, first_separator=self.first_separator + int(index))
+
+    def draws(
+        self, columns: Array, n_scores: int, n_separators: int
+    ) -> Iterator[tuple[slice, Array]]:
+        """Yield blocks of `columns`, with weights of shape (n_scores, n_block, n_separators)."""
+        separators = self.first_separator + np.arange(n_separators)
+        counters = n_scores * separators + np.arange(n_scores)[:, None, None]
+        for span in row_blocks(len(columns), counters.size):
+            seeds = _split_mix(np.array([self.seed], dtype=np.uint64), columns[span])
+            bits = _split_mix(seeds[:, None], counters) >> np.uint64(12)
+            yield span, ndtri((bits + 0.5) / 2.0**52)
+
+    def add_scores(self, block: Matrix, scores: Array) -> None:
+        """Add these columns' part to scores of shape (n_scores, n_rows, n_separators)."""
+        block = sparse.csr_array(block, dtype=np.float64)
+        columns = np.setdiff1d(used_columns(block), self.held, assume_unique=True)
+        if len(columns):
+            by_column = narrow(block, columns).tocsc()
+            by_column.data /= self.scale
+            for span, weights in self.draws(columns, len(scores), scores.shape[2]):
+                scores += multiply(by_column[:, span], weights)
+
+    def all_weights(self, held_weights: Array) -> Array:
+        """Complete weights of raw columns, of shape (n_scores, n_held, n_separators)."""
+        n_scores, _, n_separators = held_weights.shape
+        weights = np.empty((n_scores, self.n_columns, n_separators))
+        for span, drawn in self.draws(np.arange(self.n_columns), n_scores, n_separators):
+            weights[:, span] = drawn / self.scale
+        weights[:, self.held] = held_weights
+        return weights
 
 
 @dataclass(frozen=True)
@@ -70,7 +132,7 @@ class Separators:
 def choices(scores: Array) -> Array:
     """Return the class that each separator picks for each row; ties go to the first class."""
     if len(scores) == 1:
-        return (scores[0] > 0).astype(np.intp)
+        return (scores[0] > 0).view(np.int8)
     # Counting the classes before the first winner is faster than `argmax` along the first axis.
     top = scores.max(axis=0)
     picked, is_before = np.zeros(top.shape, dtype=np.int16), np.ones(top.shape, dtype=bool)
@@ -88,3 +150,42 @@ def margins(scores: Array, labels: Array) -> Array:
     own = scores[own_cells]
     scores[own_cells] = -np.inf
     return own - scores.max(axis=0)
+
+
+def multiply(rows: Matrix, weights: Array) -> Array:
+    """Return ``rows @ w`` for each w in a stack of matrices, for dense or sparse rows."""
+    if not sparse.issparse(rows):
+        return rows @ weights
+    if len(weights) == 1:
+        return (rows @ weights[0])[None]
+    return np.stack([rows @ matrix for matrix in weights])
+
+
+def soft_loss(margin: Array) -> Array:
+    return (1 - margin.clip(-1, 1)) / 2
+
+
+@dataclass(frozen=True)
+class LossMatrix:
+    """The losses of separators on ``X[rows]``; it is sliced by rows like an array.
+
+    A tie, at margin 0, counts as an error.
+    """
+
+    separators: Separators
+    X: Matrix
+    rows: Array
+    labels: Array
+    soft: bool = False
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), len(self.separators)
+
+    def __getitem__(self, span: slice) -> Array:
+        rows, labels = self.rows[span], self.labels[span]
+        losses = np.empty((len(rows), len(self.separators)))
+        for block in row_blocks(len(rows), self.separators.row_size(self.X)):
+            margin = margins(self.separators.scores(self.X[rows[block]]), labels[block])
+            losses[block] = soft_loss(margin) if self.soft else margin <= 0
+        return losses

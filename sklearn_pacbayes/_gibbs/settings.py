@@ -23,7 +23,7 @@ from .._validation.parameters import (
     require,
 )
 from .base_measure import WIDTHS
-from .sampler.pilot import LEAST_PILOT_SIZE
+from .pilot import LEAST_PILOT_SIZE
 
 MAX_CLASSES = 1_000
 MAX_SEPARATORS = 1_000_000

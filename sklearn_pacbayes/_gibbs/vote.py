@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .._fitting.tasks import Spread
 from .._validation import Array, Matrix
 from .._validation.rows import row_blocks
 from .separators import Separators, choices
@@ -22,25 +21,32 @@ def _n_ballots(weights: Array) -> float:
     return len(weights) if weights.min() == weights.max() else _FINE_BALLOTS
 
 
-def _count(scores: Array, weights: Array) -> Array:
+def total_weights(picked: Array, weights: Array, n_classes: int) -> Array:
+    """Add up the weights of the separators that pick each class. Rows may have their own."""
+    cells = picked + n_classes * np.arange(len(picked))[:, None]
+    weights = np.broadcast_to(weights, picked.shape)
+    totals = np.bincount(cells.ravel(), weights.ravel(), n_classes * len(picked))
+    return totals.reshape(-1, n_classes)
+
+
+def count_ballots(picked: Array, weights: Array, n_classes: int) -> Array:
     """Return whole numbers of ballots, with shape (n_rows, n_classes)."""
-    if len(scores) == 1:
-        second = (scores[0] > 0) @ weights
+    if n_classes == 2:
+        second = picked @ weights
         shares = np.column_stack([1 - second, second])
     else:
-        picked = choices(scores)
-        shares = np.column_stack([(picked == label) @ weights for label in range(len(scores))])
+        shares = total_weights(picked, weights, n_classes)
     return np.abs(np.rint(shares * _n_ballots(weights)))
 
 
-def winners(separators: Separators, weights: Array, X: Matrix, spread: Spread = map) -> Array:
+def _count(scores: Array, weights: Array) -> Array:
+    return count_ballots(choices(scores), weights, max(2, len(scores)))
+
+
+def winners(separators: Separators, weights: Array, X: Matrix) -> Array:
     """Return the index of the class with the most votes; ties go to the first."""
-
-    def poll(span: slice) -> Array:
-        return _count(separators.scores(X[span]), weights).argmax(axis=1)
-
-    spans = list(row_blocks(X.shape[0], separators.row_size(X)))
-    return np.concatenate(list(spread(poll, spans)))
+    blocks = scored_blocks(separators, X)
+    return np.concatenate([_count(scores, weights).argmax(axis=1) for _, scores in blocks])
 
 
 def shares(separators: Separators, weights: Array, X: Matrix) -> Array:

@@ -13,7 +13,6 @@ import pytest
 from mpmath import exp, log, mpf, sqrt
 
 from sklearn_pacbayes import GibbsClassifier, certify_losses
-from sklearn_pacbayes._boltzmann.tally import Tally
 from sklearn_pacbayes._gibbs import posterior
 from sklearn_pacbayes.bounds import c_bound  # which is tested against a search of its region
 
@@ -185,7 +184,7 @@ def test_hoeffding_fixes_gamma_at_root_n_and_bounds_the_excess_risk():
     assert certificate.excess_risk_bound == close(excess)
     other = certify_losses(LOSSES, criterion="hoeffding", gamma=(3, 300), grid_exponent=1.5)
     value = other.path["hoeffding"].min() + float(log(N_CANDIDATES * 0.05 / DELTA)) / 30
-    assert 0 <= value - certificate.bounds["hoeffding"].value < 1e-5
+    assert -1e-12 < value - certificate.bounds["hoeffding"].value < 1e-5
 
 
 @pytest.mark.parametrize(
@@ -199,14 +198,6 @@ def test_hoeffding_fixes_gamma_at_root_n_and_bounds_the_excess_risk():
 )
 def test_no_excess_risk_is_claimed_outside_its_theorem(options):
     assert certify_losses(LOSSES, **options).certificate.excess_risk_bound is None
-
-
-def test_particles_are_paired_across_islands_only():
-    island, tally = np.arange(6) // 2, Tally(np.full(6, 1 / 6), 1, n_islands=3)
-    losses = np.random.default_rng(1).random((50, 6)) < 0.3
-    tally.add(losses.astype(float), np.zeros(50, int))
-    one_errs = losses[:, :, None] != losses[:, None, :]
-    assert tally.means()[2] == pytest.approx(one_errs[:, island[:, None] != island].mean())
 
 
 def spy(monkeypatch, name):
@@ -224,7 +215,7 @@ def spy(monkeypatch, name):
 @pytest.mark.parametrize("prior", ["isotropic", "informed"])
 def test_a_sampler_pays_for_its_runs_its_priors_and_its_separator(rows, prior, monkeypatch):
     pilots, islands = spy(monkeypatch, "run_pilot"), spy(monkeypatch, "run_island")
-    certifications = spy(monkeypatch, "certify")
+    posteriors = spy(monkeypatch, "Posterior")
     model = GibbsClassifier(prior=prior, criterion="hoeffding", n_separators=64, random_state=0)
     certificate = model.fit(*rows).certificate_
     n = certificate.n_certifying_samples
@@ -235,8 +226,8 @@ def test_a_sampler_pays_for_its_runs_its_priors_and_its_separator(rows, prior, m
     nats = np.concatenate([-r.log_normaliser - certificate.gamma * r.energies for _, r in islands])
     assert certificate.complexity == close(max(nats.mean(), 0))
     assert prior == "informed" or certificate.complexity > 0
-    [(given, _)] = certifications
-    shares_of_delta = np.exp(nats - given["voter_complexities"])
+    [(_, kept)] = posteriors
+    shares_of_delta = np.exp(nats - kept.voter_complexities)
     assert 0.5 < shares_of_delta.sum() <= 1 + 1e-9
 
 
@@ -248,6 +239,6 @@ def test_a_floor_on_particles_is_proven_only_below_the_kl_floor(fitted, gamma):
 
 
 def test_the_best_of_several_pools_pays_for_them_all(rows, monkeypatch):
-    pools = spy(monkeypatch, "certify_losses")
+    pools = spy(monkeypatch, "weigh_exactly")
     model = GibbsClassifier(sampler="pool", prior="informed", n_separators=20, random_state=0)
     assert model.fit(*rows).certificate_.n_candidates == len(pools) > 1

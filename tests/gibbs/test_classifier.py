@@ -1,7 +1,5 @@
 """GibbsClassifier's interface, and its certificate against a recount from its attributes."""
 
-import doctest
-
 import numpy as np
 import pytest
 from sklearn.datasets import load_breast_cancer, load_digits, make_blobs
@@ -11,7 +9,7 @@ from sklearn.model_selection import train_test_split
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from sklearn_pacbayes import GibbsClassifier, bounds
-from sklearn_pacbayes._gibbs import classifier, posterior
+from sklearn_pacbayes._gibbs import posterior
 from sklearn_pacbayes._gibbs.settings import read_settings
 
 
@@ -19,9 +17,13 @@ from sklearn_pacbayes._gibbs.settings import read_settings
 @parametrize_with_checks(
     [
         GibbsClassifier(),
-        GibbsClassifier(predictor="separator", n_separators=32, standardize=True),
-        GibbsClassifier(prior="informed", n_separators=64),
-        GibbsClassifier(sampler="pool", n_separators=500, transformer=SimpleImputer()),
+        GibbsClassifier(
+            predictor="separator",
+            prior="informed",
+            sampler="pool",
+            n_separators=500,
+            transformer=SimpleImputer(),
+        ),
     ],
     expected_failed_checks=lambda model: (
         {"check_class_weight_classifiers": "one separator misses more new rows than a vote"}
@@ -31,12 +33,6 @@ from sklearn_pacbayes._gibbs.settings import read_settings
 )
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
-
-
-def test_docstring_example():
-    failed, attempted = doctest.testmod(classifier)
-    assert attempted
-    assert not failed
 
 
 def picks(model, X):

@@ -10,7 +10,7 @@ from scipy import sparse, stats
 from sklearn.feature_extraction.text import HashingVectorizer
 
 from sklearn_pacbayes import GibbsClassifier
-from sklearn_pacbayes._gibbs.idle_columns import IdleColumns
+from sklearn_pacbayes._gibbs.separators import IdleColumns
 
 FITS = [(3, "isotropic", "smc"), (2, "informed", "smc"), (3, "isotropic", "pool")]
 

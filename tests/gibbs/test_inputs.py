@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency
 
 from sklearn_pacbayes import GibbsClassifier
-from sklearn_pacbayes._gibbs import posterior
+from sklearn_pacbayes._gibbs import classifier
 
 
 def fit(X, y, **parameters):
@@ -239,10 +239,10 @@ def test_an_interrupted_refit_keeps_the_old_model_whole(rows, make_rows, monkeyp
     model = fit(*rows)
     before = dict(vars(model))
 
-    def interrupt(**_):
+    def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(posterior, "certify", interrupt)
+    monkeypatch.setattr(classifier, "record_rows", interrupt)
     X, y = make_rows(3)
     with pytest.raises(KeyboardInterrupt):
         model.fit(pd.DataFrame(X[:, :3], columns=list("abc")), y)

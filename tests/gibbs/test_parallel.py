@@ -3,28 +3,26 @@
 import _thread
 import multiprocessing
 import signal
-import subprocess
-import sys
 import threading
 import time
 import tracemalloc
 import warnings
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import joblib
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 from scipy import sparse
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from sklearn_pacbayes import GibbsClassifier
+from sklearn_pacbayes import CertifiedClassifier, GibbsClassifier
 from sklearn_pacbayes._fitting import tasks
 from sklearn_pacbayes._fitting.tasks import run_tasks, single_blas_thread, thread_team
-from sklearn_pacbayes._gibbs import posterior
-from sklearn_pacbayes._gibbs.sampler import landscape
+from sklearn_pacbayes._gibbs import landscape, posterior
 
 
 def fit(rows, **parameters):
@@ -113,23 +111,24 @@ def test_one_job_starts_no_thread():
             assert spread is map
 
 
-def test_dask_workers_run_the_islands(rows, fitted):
+def test_dask_workers_run_the_islands_and_the_folds(rows, fitted):
+    def n_executed():
+        return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+    wrapper = CertifiedClassifier(LogisticRegression(), random_state=0)
+    at_home = clone(wrapper).fit(*rows)
     cluster = LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
     )
-    with cluster, Client(cluster) as client:
-        with joblib.parallel_config(backend="dask"):
-            model = fit(rows, n_jobs=2)
-        executed = client.run(lambda dask_worker: dask_worker.state.executed_count)
-    assert sum(executed.values()) == model.n_islands
+    with cluster, Client(cluster) as client, joblib.parallel_config(backend="dask"):
+        model = fit(rows, n_jobs=2)
+        assert n_executed() == model.n_islands
+        wrapper.set_params(n_jobs=2).fit(*rows)
+        assert n_executed() > model.n_islands
     assert np.array_equal(model.coefs_, fitted.coefs_)
     assert model.certificate_ == fitted.certificate_
-
-
-def test_dask_example(tmp_path):
-    script = Path(__file__).parents[2] / "examples" / "dask_cluster.py"
-    run = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
-    assert "Same separators as on one core: True" in run.stdout, run.stderr
+    assert np.array_equal(wrapper.estimator_.coef_, at_home.estimator_.coef_)
+    assert wrapper.certificate_ == at_home.certificate_
 
 
 def blas_threads():

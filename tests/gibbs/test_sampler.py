@@ -7,19 +7,21 @@ from sklearn.datasets import load_breast_cancer
 
 from sklearn_pacbayes import GibbsClassifier
 from sklearn_pacbayes._boltzmann.grid import Objective
+from sklearn_pacbayes._boltzmann.tally import Units
+from sklearn_pacbayes._gibbs import pilot
 from sklearn_pacbayes._gibbs.embedding import Features, embed
-from sklearn_pacbayes._gibbs.sampler import pilot
-from sklearn_pacbayes._gibbs.sampler.landscape import Landscape
-from sklearn_pacbayes._gibbs.sampler.smc import Population, Stage, draw, move, resample, run_island
+from sklearn_pacbayes._gibbs.landscape import Landscape
 from sklearn_pacbayes._gibbs.separators import Scaling
+from sklearn_pacbayes._gibbs.smc import Population, Stage, draw, move, resample, run_island
 from sklearn_pacbayes.datasets import make_two_circles
 
 PAPER = {"standardize": False, "prior_size": 0}
 
 
-def landscape_of(X, labels, class_weights, soft=False):
+def landscape_of(X, labels, class_weights, soft=False, groups=None):
     features = Features(Scaling(), 1.0)
-    return embed(X, np.arange(len(labels)), labels, features, np.array(class_weights), soft=soft)
+    units = Units(labels, len(class_weights), groups)
+    return embed(X, np.arange(len(labels)), units, features, np.array(class_weights), soft=soft)
 
 
 def plain_energies(X, labels, weights, class_weights, soft=False):
@@ -127,6 +129,20 @@ def test_energy_is_that_of_the_deployed_weights(container, soft, class_weights):
     expected = plain_energies(X, labels, weights, class_weights, soft)
     assert landscape.losses(particles).energies == pytest.approx(expected, abs=1e-3)
     assert 0.7 < weights[:, 7].std() < 1.3  # a column that no row uses keeps its prior
+
+
+def test_with_groups_the_energy_is_the_mean_of_their_means():
+    rng, class_weights = np.random.default_rng(0), [1, 0.5, 0.2]
+    X, labels = rng.standard_normal((200, 2)), rng.integers(3, size=200)
+    groups = np.repeat(np.arange(4), [1, 9, 40, 150])
+    landscape, basis = landscape_of(X, labels, class_weights, groups=groups)
+    weights = rng.standard_normal((3, 3, 16))
+    each = [
+        plain_energies(X[groups == g], labels[groups == g], weights, class_weights)
+        for g in range(4)
+    ]
+    energies = landscape.losses(basis.rotation.T @ weights).energies
+    assert energies == pytest.approx(np.mean(each, axis=0))
 
 
 @pytest.mark.parametrize(("step", "n_kicks"), [(0.5, 2), (0.4, 3), (0.3, 4), (1e-3, 4)])

@@ -15,11 +15,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder
 
 from sklearn_pacbayes import GibbsClassifier, get_certificate
+from sklearn_pacbayes._boltzmann.tally import Units
 from sklearn_pacbayes._gibbs import fitting
 from sklearn_pacbayes._gibbs.embedding import Features, embed
-from sklearn_pacbayes._gibbs.loss_matrix import LossMatrix
-from sklearn_pacbayes._gibbs.sampler.landscape import Landscape
+from sklearn_pacbayes._gibbs.landscape import Landscape
 from sklearn_pacbayes._gibbs.scaling import fit_scaling, fit_sparse_scaling
+from sklearn_pacbayes._gibbs.separators import LossMatrix
 
 
 def fit(X, y, **parameters):
@@ -106,7 +107,7 @@ def test_the_sampler_sees_the_centred_rows(n_classes, intercept, n_columns):
     X, rows = sparse.csr_array(X[:, :n_columns]), np.arange(500)
     scaling, means = fit_sparse_scaling(X)
     features = Features(scaling, intercept, means=means)
-    landscape, basis = embed(X, rows, y, features, np.ones(n_classes), soft=True)
+    landscape, basis = embed(X, rows, Units(y, n_classes), features, np.ones(n_classes), soft=True)
     assert sparse.issparse(landscape.rows) == (n_columns == 73)
     rng = np.random.default_rng(0)
     centre = np.zeros((1 if n_classes == 2 else 3, n_columns + 1))
@@ -121,7 +122,7 @@ def test_the_force_on_centred_rows_is_that_of_the_filled_rows():
     X = sparse.csr_array(X)
     scaling, means = fit_sparse_scaling(X)
     features = Features(scaling, 1.0, means=means)
-    landscape = embed(X, np.arange(500), y, features, np.ones(2), soft=False)[0]
+    landscape = embed(X, np.arange(500), Units(y, 2), features, np.ones(2), soft=False)[0]
     filled = landscape.rows.toarray()
     filled[:, :-1] -= filled[:, -1:] * means
     plain = Landscape(**{field.name: getattr(landscape, field.name) for field in fields(Landscape)})

@@ -73,6 +73,12 @@ def test_quoting_the_gibbs_guarantee_for_the_vote_is_caught():
     assert set(caught["claim"]) == {"vote_risk_bound", "class_vote_risk_bounds"}
 
 
+def test_taking_near_copies_for_independent_rows_is_caught():
+    counts = judged("smc, 20 groups of near-copies, noise")
+    caught = set(counts.query("control and rejected")["claim"])
+    assert {"gibbs_risk_bound", "separator_risk_bound", "class_gibbs_risk_bounds"} <= caught
+
+
 def test_the_excess_risk_is_claimed_and_says_something():
     excess = judged("own voters, excess risk").query("claim == 'excess_risk_bound'")
     assert excess["claimed"].tolist() == [REPEATS] * 2

@@ -12,7 +12,7 @@ import numpy as np
 from ..._validation import Array
 from ...bounds import hoeffding_excess_risk
 from ..records import Bound, Guarantee, Label
-from ..wording import baseline, percent_ceiling
+from ..wording import GROUPS_COUNT_EQUALLY, baseline, name_label, percent_ceiling
 from . import Evidence, Wording, needed, recall_guarantees
 from .inequalities import DIVERGENCE, LOCALISED, VOTE, VOTE_KEYS
 
@@ -34,6 +34,8 @@ _VOTER_NAMES = {
     "separator": "The best voter (column {})",
 }
 _PREDICTORS = {"vote": "vote", "gibbs": "sample_predictions", "separator": "best_separator_"}
+# From this multiple of the separator's guarantee on, the statement points to a tighter one.
+_FAR_ABOVE = 1.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,13 +46,17 @@ class ClassEvidence:
     ----------
     label : label
     n_samples : int
+        The rows of the class, or the groups that have such a row.
     empirical_risk : float
         The Gibbs risk within the class.
     disagreement : float or None
     separator_empirical_risk : float or None
         The error of the certified single voter; None if it was not recorded.
-    n_vote_errors : int or None
-        How many of the rows the vote gets wrong; None if it was not recorded.
+    n_vote_errors : int, float or None
+        How many of the rows the vote gets wrong, or the sum of the groups' error rates; None if it
+        was not recorded.
+    share : float or None
+        With groups, the class's share of a group's rows, on average.
     """
 
     label: Label
@@ -58,7 +64,8 @@ class ClassEvidence:
     empirical_risk: float
     disagreement: float | None
     separator_empirical_risk: float | None = None
-    n_vote_errors: int | None = None
+    n_vote_errors: float | None = None
+    share: float | None = None
 
     def observed(self, target: str) -> float | None:
         if target == "vote":
@@ -91,10 +98,12 @@ class BoltzmannEvidence(Evidence):
         What the model's ``predict`` returns.
     n_voters : int or None
         None if it was not recorded.
+    unit : {"row", "group"}
+    vote_empirical_risk : float or None
+        With groups, the vote's error. Without, it follows from `classes`.
     """
 
     kind: ClassVar[str] = "boltzmann"
-    unit = "row"
 
     voters: str
     same_loss: bool
@@ -106,6 +115,8 @@ class BoltzmannEvidence(Evidence):
     classes: tuple[ClassEvidence, ...] = ()
     predictor: str = "vote"
     n_voters: int | None = None
+    unit: str = "row"
+    vote_empirical_risk: float | None = None
 
     @property
     def _is_exact(self) -> bool:
@@ -197,6 +208,8 @@ class BoltzmannEvidence(Evidence):
         return "predict" if is_deployed else _PREDICTORS[target]
 
     def _observed_vote_error(self, n: int) -> float | None:
+        if self.unit == "group":
+            return self.vote_empirical_risk
         errors = [group.n_vote_errors for group in self.classes if group.n_vote_errors is not None]
         return sum(errors) / n if errors else None
 
@@ -229,16 +242,54 @@ class BoltzmannEvidence(Evidence):
                 )
             if self.disagreement is not None:  # a recall is about right and wrong answers
                 seen = {c.label: (c.observed(target), c.n_samples) for c in self.classes}
-                yield from recall_guarantees(
-                    predictor, self.class_bounds(certificate, target), seen
-                )
+                by_class = self.class_bounds(certificate, target)
+                for each in recall_guarantees(predictor, by_class, seen):
+                    # A group may count in several classes, but only once overall.
+                    yield replace(each, n_units=n) if each.label is None else each
+
+    def _commonest_class(self) -> tuple[ClassEvidence, float]:
+        """Return it, and the error of always guessing it."""
+        sizes = [group.n_samples if group.share is None else group.share for group in self.classes]
+        return self.classes[int(np.argmax(sizes))], 1 - max(sizes) / sum(sizes)
+
+    def _comparison(self, n: int) -> str:
+        commonest, error = self._commonest_class()
+        if self.unit == "row":
+            return baseline(commonest.label, commonest.n_samples, n)
+        return (
+            f"For comparison, always guessing the commonest class ({name_label(commonest.label)}) "
+            f"is wrong on {error:.1%} of the rows of a certifying group, on average."
+        )
+
+    def _way_to_tighten(self, bound: float, separator_bound: float) -> tuple[str, ...]:
+        guessing = self._commonest_class()[1]
+        if bound >= guessing:
+            fault = "It is no better than guessing"
+        elif bound >= _FAR_ABOVE * separator_bound:
+            fault = "It is far above a single separator's"
+        else:
+            return ()
+        if self.predictor == "separator" and self.inequality == "catoni":  # as with that prior
+            return (f"{fault}. CertifiedClassifier(estimator) usually gives a tighter one.",)
+        call = 'GibbsClassifier(prior="informed", predictor="separator")'
+        if self.inequality == "catoni":
+            call = 'predictor="separator"'
+        return (f"{fault}. For a tighter one, try {call}.",)
+
+    def _expectation(self, certificate: Certificate) -> tuple[str, ...]:
+        if self.voters == "own":
+            return ("The observed figures are optimistic: these rows also weighted the voters.",)
+        bound = needed(certificate.risk_bound)
+        return (
+            "The observed figures are optimistic: the model learnt from these rows.",
+            f"The one number to quote is the guarantee on predict, {percent_ceiling(bound)}.",
+            *self._way_to_tighten(bound, certificate.bounds["separator"].value),
+        )
 
     def wording(self, certificate: Certificate) -> Wording:
-        remarks = []
+        remarks = [GROUPS_COUNT_EQUALLY] if self.unit == "group" else []
         if self.classes:
-            commonest = max(self.classes, key=lambda group: group.n_samples)
-            n = certificate.n_certifying_samples
-            remarks.append(baseline(commonest.label, commonest.n_samples, n))
+            remarks.append(self._comparison(certificate.n_certifying_samples))
         if (excess := self.excess_risk(certificate)) is not None:
             remarks.append(
                 f"A random voter's risk exceeds that of the best of the {self.n_voters:,} voters "
@@ -250,7 +301,8 @@ class BoltzmannEvidence(Evidence):
             for target, name in (_VOTER_NAMES if self.voters == "own" else names).items()
         }
         loss = "loss" if self.disagreement is None else None
-        return Wording(predictors, loss, remarks=tuple(remarks))
+        expectation = self._expectation(certificate)
+        return Wording(predictors, loss, expectation=expectation, remarks=tuple(remarks))
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Self:

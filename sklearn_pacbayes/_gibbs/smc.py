@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._boltzmann.weights import tilt
-from ..._validation import Array
+from .._boltzmann.grid import tilt
+from .._validation import Array
 from .landscape import Checkpoint, Landscape
 
 # A move ends once it has turned about this many radians: going on gains less than it costs.

@@ -1,6 +1,9 @@
 """The energy of separators on the certifying rows, and the force that steers the sampler.
 
-Rows are stored once: in single precision, at unit length, grouped by class, and in the basis of
+Here N separators are an array of shape (n_scores, n_weights, N). Two classes share one score,
+positive for the second class; more classes have one score each.
+
+Rows are stored once: in single precision, at unit length, sorted by class, and in the basis of
 their principal axes. They are visited in tiles of a few megabytes, which may span classes:
 many short NumPy calls would keep threads waiting for the interpreter's lock.
 """
@@ -10,14 +13,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import iadd
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from ..._fitting.tasks import LARGEST_TEAM, Spread
-from ..._validation import Array, Matrix
-from .arithmetic import multiply, soft_loss
+from .._fitting.tasks import LARGEST_TEAM, Spread
+from .._validation import Array, Matrix
+from .separators import multiply, soft_loss
 
 _DENSE_TILE = 2**20
 # Each sparse tile adds a whole dense gradient, so there should be few of them.
@@ -29,7 +32,7 @@ Checkpoint = Callable[[], object]
 
 
 class Losses(NamedTuple):
-    """Means over the rows, with one entry for each separator."""
+    """Means over the units, with one entry for each separator."""
 
     energies: Array  # the posterior's loss
     risks: Array  # the error rate, weighted by class
@@ -48,6 +51,7 @@ class Landscape:
     lengths: Array | None  # of the rows before normalising; only the soft loss depends on them
     soft_width: float  # the soft loss's own smoothing, in margins of unit-length rows
     moments: Array  # (n_weights,), the mean square of each column
+    shares: Array | None = None  # with groups, each row's share of its group
     checkpoint: Checkpoint | None = None  # called before each tile; it raises to stop the run
     spread: Spread = map  # may hand the shares of a sum to threads
 
@@ -65,8 +69,19 @@ class Landscape:
         return np.repeat(classes, np.diff(self.class_starts))
 
     @cached_property
-    def _is_weighted(self) -> bool:
-        return bool(np.any(self.class_weights != 1))
+    def _n_units(self) -> int:
+        return self.rows.shape[0] if self.shares is None else round(self.shares.sum())
+
+    @cached_property
+    def n_effective_rows(self) -> float:
+        """How many rows of equal share would give a mean as precise."""
+        return self._n_units if self.shares is None else self._n_units**2 / np.sum(self.shares**2)
+
+    @cached_property
+    def _row_weights(self) -> Array | None:
+        if self.shares is None and np.all(self.class_weights == 1):
+            return None
+        return self.class_weights[self._labels] * (1.0 if self.shares is None else self.shares)
 
     def _sum_over_tiles(
         self, term: Callable[[slice], Array], n_particles: int, part: int = 0, n_parts: int = 1
@@ -95,17 +110,17 @@ class Landscape:
             scores, labels = multiply(self.rows[span], weights), self._labels[span]
             margin = scores[0] if self.n_scores == 1 else _contest(scores, labels).margin
             # A product sums faster than `sum`, and counts this small are exact in float32.
-            row_weights = self.class_weights[labels]
-            if not self._is_weighted:
-                row_weights = row_weights.astype(np.float32)
+            row_weights = np.ones(len(labels), np.float32)
+            if self._row_weights is not None:
+                row_weights = self._row_weights[span]
             errors = loss = row_weights @ (margin <= 0).astype(row_weights.dtype)
             if self.lengths is not None:
                 loss = row_weights @ soft_loss(margin * self.lengths[span, None])
             return np.array([loss, errors], dtype=np.float64)
 
         energies, errors = self._sum_over_tiles(totals, particles.shape[2])
-        total_weight = max(float(self.class_weights @ np.diff(self.class_starts)), 1e-300)
-        return Losses(energies / self.rows.shape[0], np.minimum(errors / total_weight, 1))
+        total = self._n_units if self._row_weights is None else self._row_weights.sum()
+        return Losses(energies / self._n_units, np.minimum(errors / max(total, 1e-300), 1))
 
     def force(self, particles: Array, width: float, part: int, n_parts: int) -> Array:
         """Estimate, from one part of the rows, minus the gradient of a smoothed energy.
@@ -121,8 +136,8 @@ class Landscape:
             scores = multiply(rows, weights)
             contest = None if self.n_scores == 1 else _contest(scores, labels)
             pull = _bump(scores if contest is None else contest.margin)
-            if self._is_weighted:
-                pull *= self.class_weights[labels, None].astype(np.float32)
+            if self._row_weights is not None:
+                pull *= self._row_weights[span, None].astype(np.float32)
             if contest is not None:
                 # Signed for the rival, since a comparison yields +1; the sum is negated below.
                 signs = (scores == contest.best_rival).view(np.int8)
@@ -131,11 +146,37 @@ class Landscape:
             return multiply(rows.T, scores)
 
         total = self._sum_over_tiles(pulls, particles.shape[2], part, n_parts)
-        scale = np.float32(0.75 * n_parts / (width * self.rows.shape[0]))
+        scale = np.float32(0.75 * n_parts / (width * self._n_units))
         if self.n_scores == 1:
             return np.multiply(total, scale, out=total)
         total *= -scale
         return np.concatenate([total, -total.sum(axis=0, keepdims=True)])
+
+
+@dataclass(frozen=True, kw_only=True)
+class CentredLandscape(Landscape):
+    """The landscape of centred rows, held as sparse rows that are not centred.
+
+    Subtracting means from every row only moves a separator's bias: (x − m)·w = x·w − m·w.
+    So the last column of `rows`, a constant, is multiplied by ``bias_map @ weights``.
+    """
+
+    bias_map: Array  # (n_weights,)
+
+    def _with_biases(self, particles: Array) -> Array:
+        moved = particles.copy()
+        moved[:, -1] = self.bias_map @ particles
+        return moved
+
+    def losses(self, particles: Array) -> Losses:
+        return super().losses(self._with_biases(particles))
+
+    def force(self, particles: Array, *arguments: Any, **options: Any) -> Array:
+        force = super().force(self._with_biases(particles), *arguments, **options)
+        on_biases = force[:, -1:].copy()
+        force[:, -1] = 0
+        force += self.bias_map.astype(np.float32)[:, None] * on_biases
+        return force
 
 
 def _contrasts(particles: Array) -> Array:

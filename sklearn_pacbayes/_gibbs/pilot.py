@@ -10,9 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import brentq
 
-from ..._boltzmann.grid import Objective, best_point
-from ..._boltzmann.weights import Curve, tilt, trace_curve
-from ..._validation import Array
+from .._boltzmann.grid import Curve, Objective, best_point, tilt, trace_curve
+from .._validation import Array
 from .landscape import Checkpoint, Landscape
 from .smc import Stage, draw, move, resample, smoothing_width
 
@@ -101,14 +100,14 @@ def run_pilot(
     landscape = replace(landscape, checkpoint=checkpoint)
     rng = np.random.default_rng(seed)
     grid = objective.grid
-    work = objective.n * centre.size
+    work = landscape.rows.shape[0] * centre.size
     size = island_size // 2 if work >= _HEAVY_WORK else island_size
     population = draw(landscape, centre, min(max(size, LEAST_PILOT_SIZE), _LARGEST_PILOT_SIZE), rng)
     stage = Stage(0.0, _STEP_RANGE[1], np.ones(centre.shape[1], dtype=np.float32), n_parts=1)
     stages, log_normaliser = [], 0.0
     visits = [_Visit(0.0, 0.0, population.energies, population.risks)]
     force = landscape.force(
-        population.particles, smoothing_width(landscape, stage), 0, _count_parts(objective.n, 0.0)
+        population.particles, smoothing_width(landscape, stage), 0, _count_parts(landscape, 0.0)
     )
     lookout = _Lookout(objective, landscape.n_classes)
     while stage.gamma < grid[-1] and not lookout.has_turned_up(visits):
@@ -117,7 +116,7 @@ def run_pilot(
         weights, log_mean_weight = tilt(population.energies, gamma - stage.gamma)
         log_normaliser += log_mean_weight
         population = resample(population, weights, rng)
-        stage = Stage(gamma, stage.step, _speeds(force, gamma), _count_parts(objective.n, gamma))
+        stage = Stage(gamma, stage.step, _speeds(force, gamma), _count_parts(landscape, gamma))
         population, acceptance, force = move(landscape, centre, population, stage, rng)
         step = np.clip(stage.step * np.exp(acceptance - _TARGET_ACCEPTANCE), *_STEP_RANGE)
         stage = replace(stage, step=float(step))
@@ -153,9 +152,9 @@ def _next_gamma(energies: Array, gamma: float, farthest: float, share: float) ->
     return float(min(gamma + max(increment, 0.005 * gamma), farthest))
 
 
-def _count_parts(n_rows: int, gamma: float) -> int:
+def _count_parts(landscape: Landscape, gamma: float) -> int:
     # The posterior at γ is as sharp as one from about γ rows, so a few times that many steer it.
-    return max(1, int(n_rows / (3 * gamma + 600)))
+    return max(1, int(landscape.n_effective_rows / (3 * gamma + 600)))
 
 
 def _speeds(force: Array, gamma: float) -> Array:
