@@ -92,9 +92,8 @@ def fitted_objects(root: Any) -> Iterator[tuple[str, Any]]:
     seen = {id(root): root}  # kept alive, so that no id is reused
     while queue:
         name, thing = queue.popleft()
-        if (is_frozen := type(thing) is FrozenEstimator) or _is_fitted(thing):
-            kind = type(thing.estimator if is_frozen else thing).__name__
-            yield f"a fitted {kind}" + ("" if name is None else f" (in {name!r})"), thing
+        if type(thing) is FrozenEstimator or _is_fitted(thing):
+            yield _describe(thing, name), thing
             continue
         for part_name, part in _references(thing):
             if len(seen) < MOST_OBJECTS and id(part) not in seen and not _is_dead_end(part):
@@ -102,6 +101,13 @@ def fitted_objects(root: Any) -> Iterator[tuple[str, Any]]:
                 queue.append((part_name or name, part))
     if len(seen) >= MOST_OBJECTS:
         yield f"more than {MOST_OBJECTS:,} objects, any of which may be fitted", None
+
+
+def _describe(fitted: Any, name: str | None) -> str:
+    place = "" if name is None else f" (in {name!r})"
+    if type(fitted) is FrozenEstimator:
+        return f"a fitted {type(fitted.estimator).__name__} that is frozen{place}"
+    return f"a fitted {type(fitted).__name__}{place}"
 
 
 def _has_method(kind: type, *names: str) -> bool:
