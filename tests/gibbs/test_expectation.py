@@ -40,7 +40,7 @@ def test_the_estimate_is_that_of_weighting_the_pool_without_each_unit(
         votes = weights @ np.eye(n_classes)[scores[rows].argmax(axis=2)]
         errors.append(np.mean(votes.argmax(axis=1) != y[rows]))
     assert model.certificate_.estimated_risk == pytest.approx(np.mean(errors))
-    if n_classes == 3:  # with two, leaving a group out changes no vote
+    if "class_weight" in parameters or groups is None:  # elsewhere no group changes a vote
         assert np.mean(errors) > model.certificate_.guarantee("error").observed + 0.001
 
 
