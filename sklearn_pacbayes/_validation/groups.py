@@ -13,9 +13,7 @@ def encode_groups(groups: Any, n_rows: int) -> Array | None:
     """Number the groups in the order of their first rows, whatever their names and container."""
     if groups is None:
         return None
-    # From a list, NumPy would round large numbers, or turn NaN into text.
-    names = as_objects(groups) if isinstance(groups, list | tuple) else np.asarray(groups)
-    names = names[:, 0] if names.ndim == 2 and names.shape[1] == 1 else names
+    names = _as_names(groups)
     if names.shape != (n_rows,):
         raise ValueError(
             f"groups must name one group for each of the {n_rows:,} rows, such as the column of "
@@ -44,24 +42,30 @@ def warn_of_mistaken_groups(groups: Any, delta: float, n_certifying: int | None 
     """
     if groups is None:
         return False
-    names = np.asarray(groups)
-    if names.dtype.kind == "f" and np.any(names != np.round(names)):
+    names = set(_as_names(groups).tolist())
+    if any(isinstance(name, float | np.floating) and not name.is_integer() for name in names):
         warn(
             "groups holds fractions, as weights do, but each value is taken for the name of a "
             "group. Weights for a fit go by name, as sample_weight=; the third argument is groups."
         )
         return True
-    n_groups = len(set(names.ravel().tolist()))
-    n_certifying = n_groups if n_certifying is None else n_certifying
-    # A coin gets them all right with probability 2⁻ⁿ, so no valid bound can then be below a half.
+    n_certifying = len(names) if n_certifying is None else n_certifying
+    # A model that errs half of the time gets n groups right with probability 2⁻ⁿ. Unless that is
+    # below δ, no valid bound is below a half.
     if 0.5**n_certifying < delta:
         return False
     warn(
-        f"Of the {n_groups:,} groups, {n_certifying:,} certify: too few for any guarantee on the "
+        f"Of the {len(names):,} groups, {n_certifying:,} certify: too few for any guarantee on the "
         "error below 50%. groups= names independent subjects, such as patients, and not subgroups "
         "to report on, such as the sexes. Weights for a fit go by name, as sample_weight=."
     )
     return True
+
+
+def _as_names(groups: Any) -> Array:
+    # From a list, NumPy would round large numbers, or turn NaN into text.
+    names = as_objects(groups) if isinstance(groups, list | tuple) else np.asarray(groups)
+    return names[:, 0] if names.ndim == 2 and names.shape[1] == 1 else names
 
 
 def _is_missing(name: Any) -> bool:

@@ -147,8 +147,9 @@ def test_validation_rows_are_cut_only_if_they_are_x_itself(certified, rows, make
     assert found == [n_training] * 3
 
 
-def test_weights_in_the_place_of_groups_draw_a_warning(certified, rows):
-    weights = np.random.default_rng(0).random(300)
+@pytest.mark.parametrize("container", [np.asarray, list, partial(pd.Series, dtype=object)])
+def test_weights_in_the_place_of_groups_draw_a_warning(certified, rows, container):
+    weights = container(np.random.default_rng(0).random(300))
     with pytest.warns(UserWarning, match="fractions.*sample_weight=") as caught:
         certified(GaussianNB()).fit(*rows, weights)
     assert len(caught) == 1
@@ -158,6 +159,11 @@ def test_weights_in_the_place_of_groups_draw_a_warning(certified, rows):
 def test_subgroups_in_the_place_of_groups_draw_a_warning(certified, rows):
     with pytest.warns(UserWarning, match="not subgroups"), pytest.raises(ValueError):
         certified(GaussianNB()).fit(*rows, groups=["F", "M"] * 150)
+
+
+def test_groups_that_are_named_by_pairs_are_counted_as_pairs(rows):
+    pairs = pd.Series([(row % 3, row // 3 % 3) for row in range(300)])
+    assert holdout_bound(GaussianNB().fit(*rows), *rows, groups=pairs).n_samples == 9
 
 
 @pytest.mark.parametrize("n_groups", [4, 5, 15, 18])
@@ -267,6 +273,15 @@ def test_a_class_that_the_training_part_lacks_is_named(rows):
     model = CertifiedClassifier(GaussianNB(priors=[1 / 3] * 3))
     advice = advice_of(model, rows[0], np.r_[2, rows[1][1:]])
     assert "lacks the class 2" in advice
+
+
+def test_a_level_for_three_families_is_reached_as_advised(certified, rows):
+    certificate = certified(GaussianNB()).fit(*rows).certificate_
+    if certified.func is not CertifiedClassifier:
+        with pytest.raises(ValueError, match=r"Fit again with delta=0\.01667"):
+            certificate.with_delta(0.05 / 3)
+        certificate = certified(GaussianNB(), delta=0.05 / 3).fit(*rows).certificate_
+    assert certificate.with_delta(0.05 / 3).delta == 0.05 / 3
 
 
 def test_too_many_fits_are_refused_at_once(rows):
