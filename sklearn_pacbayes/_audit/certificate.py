@@ -18,17 +18,17 @@ from .._certificate.provenance import describe
 from .._evaluation.models import Terms, Unwrapped, terms_of, unwrap
 from .._evaluation.signing import Doubt, announce
 from . import AROUND_THE_WHOLE, FRESH_ROWS, no_certificate
-from .density import Switches, find_switches
-from .overrides import adaptive_search, check_model, check_wrapper
+from .density import DensityChoices, find_density_choices
+from .overrides import adaptive_search_error, check_model, check_wrapper
 from .searches import charge_searches, check_winner
 from .splitters import check_splitters
 from .upstream import UnsafeStepError, check_carried, check_frozen, check_steps, leaves_of
 
-_TRUSTED = Doubt(
+_TRUSTED_STEPS = Doubt(
     "The model was fitted through the steps now in front of it, and they learnt nothing from "
     "these rows. This was not checked, because trust_upstream=True."
 )
-_CHECKED = Doubt(
+_CHECKED_STEPS = Doubt(
     "The model was fitted through the steps now in front of it, and no later fit has failed "
     "halfway. Functions and steps that claim to be stateless are so, and treat each row alone. "
     "New rows have the columns and units of the old ones, time stamps included."
@@ -96,26 +96,26 @@ def get_certificate(fitted: Any, *, trust_upstream: bool = False) -> Certificate
     doubts += check_model(unwrapped.model, terms)
     _refuse_resamplers(unwrapped)
     doubts += check_splitters(searches, [unwrapped.steps, terms.inner], terms.has_groups)
-    switches = Switches() if trust_upstream else _check_upstream(unwrapped, terms)
+    choices = DensityChoices() if trust_upstream else _check_upstream(unwrapped, terms)
     doubts += check_carried(unwrapped, terms, trust_upstream)
     doubts += [
         Doubt(
             f"Nothing sparse went into the step {name!r} or came out of its branches. Otherwise "
             "the rows chose between dense and sparse output, which sparse_threshold=0 rules out."
         )
-        for name in switches.if_fed_sparse
+        for name in choices.if_fed_sparse
     ]
     if unwrapped.steps:
-        doubts.append(_TRUSTED if trust_upstream else _CHECKED)
+        doubts.append(_TRUSTED_STEPS if trust_upstream else _CHECKED_STEPS)
 
     certificate: Certificate = unwrapped.model.certificate_
-    certificate = charge(certificate, 2 ** len(switches.certain), "dense or sparse forms")
+    certificate = charge(certificate, 2 ** len(choices.certain), "dense or sparse forms")
     certificate = charge_searches(certificate, searches)
     return _annotated(certificate, unwrapped, doubts)
 
 
 def _annotated(certificate: Certificate, unwrapped: Unwrapped, doubts: list[Doubt]) -> Certificate:
-    # What the fit has found, it has also warned of.
+    # The fit has already warned of the doubts that its certificate lists.
     added = announce(doubt for doubt in doubts if doubt.assumption not in certificate.assumptions)
     wrappers = [
         wrapper for wrapper in unwrapped.wrappers if not isinstance(wrapper, FrozenEstimator)
@@ -132,13 +132,13 @@ def _annotated(certificate: Certificate, unwrapped: Unwrapped, doubts: list[Doub
 def _terms(model: Any) -> Terms:
     terms = terms_of(model)
     if terms is None:
-        raise _foreign(model)
+        raise _uncertified_error(model)
     if terms.refusal is not None:
         raise ValueError(terms.refusal)
     return terms
 
 
-def _foreign(model: Any) -> ValueError:
+def _uncertified_error(model: Any) -> ValueError:
     name = type(model).__name__
     if isinstance(model, GridSearchCV | RandomizedSearchCV):
         check_is_fitted(model)
@@ -151,7 +151,7 @@ def _foreign(model: Any) -> ValueError:
             FRESH_ROWS,
         )
     if hasattr(model, "cv_results_"):
-        return adaptive_search(model)
+        return adaptive_search_error(model)
     return no_certificate(
         f"the predictions come from a {name}, which proves nothing by itself",
         "put CertifiedClassifier around the whole estimator or pipeline",
@@ -171,7 +171,7 @@ def _refuse_resamplers(unwrapped: Unwrapped) -> None:
             )
 
 
-def _check_upstream(unwrapped: Unwrapped, terms: Terms) -> Switches:
+def _check_upstream(unwrapped: Unwrapped, terms: Terms) -> DensityChoices:
     try:
         check_frozen(unwrapped, terms)
         check_steps(unwrapped.steps, terms)
@@ -181,4 +181,4 @@ def _check_upstream(unwrapped: Unwrapped, terms: Terms) -> Switches:
             f"{FRESH_ROWS}. If you know that nothing in front of the model learnt from its "
             "training rows, pass trust_upstream=True."
         ) from None
-    return find_switches(unwrapped.steps)
+    return find_density_choices(unwrapped.steps)

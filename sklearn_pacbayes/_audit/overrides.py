@@ -11,33 +11,42 @@ from .._evaluation.models import Terms
 from .._evaluation.signing import Doubt
 from . import FRESH_ROWS, no_certificate
 
-# It differs from scikit-learn's only in running samplers, which are refused by themselves.
+# This pipeline differs from scikit-learn's only in running samplers, and those are refused.
 _SAMPLING_PIPELINE = "imblearn.pipeline", "Pipeline"
 _LOOK_UPS = "__getattr__", "__getattribute__"
 # Private methods that only print or describe.
-_HARMLESS = "__", "_repr", "_sk_visual", "_get_", "_more_tags", "_html", "_doc_link", "_certificate"
+_HARMLESS_PREFIXES = (
+    "__",
+    "_repr",
+    "_sk_visual",
+    "_get_",
+    "_more_tags",
+    "_html",
+    "_doc_link",
+    "_certificate",
+)
 
 
 def check_wrapper(wrapper: Any) -> Iterator[Doubt]:
     if isinstance(wrapper, FrozenEstimator):
-        yield from _check(wrapper, FrozenEstimator, ("predict",))
+        yield from _check_overrides(wrapper, FrozenEstimator, ("predict",))
     elif isinstance(wrapper, Pipeline):
         kinds = (
             k for k in type(wrapper).__mro__ if (k.__module__, k.__name__) == _SAMPLING_PIPELINE
         )
-        yield from _check(wrapper, next(kinds, Pipeline), ("predict",))
+        yield from _check_overrides(wrapper, next(kinds, Pipeline), ("predict",))
     else:
         searches = (k for k in (GridSearchCV, RandomizedSearchCV) if isinstance(wrapper, k))
         author = next(searches, None)
-        if author is None or list(_check(wrapper, author, ("predict",))):
-            raise adaptive_search(wrapper)
+        if author is None or list(_check_overrides(wrapper, author, ("predict",))):
+            raise adaptive_search_error(wrapper)
 
 
 def check_model(model: Any, terms: Terms) -> Iterator[Doubt]:
-    return _check(model, terms.author, terms.predicting_methods)
+    return _check_overrides(model, terms.author, terms.predicting_methods)
 
 
-def adaptive_search(search: Any) -> ValueError:
+def adaptive_search_error(search: Any) -> ValueError:
     return no_certificate(
         f"{type(search).__name__} may be an adaptive search, which picks its candidates by "
         "looking at the rows",
@@ -47,8 +56,8 @@ def adaptive_search(search: Any) -> ValueError:
     )
 
 
-def _check(thing: Any, author: type, predicting: tuple[str, ...]) -> Iterator[Doubt]:
-    name, replaced = type(thing).__name__, _replaced(thing, author)
+def _check_overrides(thing: Any, author: type, predicting: tuple[str, ...]) -> Iterator[Doubt]:
+    name, replaced = type(thing).__name__, _overridden_names(thing, author)
     cures = "put CertifiedClassifier around it", FRESH_ROWS
     if changed := [method for method in (*predicting, *_LOOK_UPS) if method in replaced]:
         raise no_certificate(
@@ -58,10 +67,10 @@ def _check(thing: Any, author: type, predicting: tuple[str, ...]) -> Iterator[Do
     internal = [
         method
         for method in sorted(replaced)
-        if method[0] == "_" and not method.startswith(_HARMLESS)
+        if method[0] == "_" and not method.startswith(_HARMLESS_PREFIXES)
         if callable(original := getattr(author, method, None)) or isinstance(original, property)
     ]
-    if methods := ", ".join(["fit"] * ("fit" in replaced) + internal):
+    if methods := ", ".join(["fit", *internal] if "fit" in replaced else internal):
         yield Doubt(
             f"The code that {name} has in place of {methods} does not repeat, drop or learn from "
             "the rows, pick among fits, or change a prediction. This was not checked.",
@@ -71,8 +80,8 @@ def _check(thing: Any, author: type, predicting: tuple[str, ...]) -> Iterator[Do
         )
 
 
-def _replaced(thing: Any, author: type) -> set[str]:
-    """Name what the object takes from elsewhere than `author`."""
+def _overridden_names(thing: Any, author: type) -> set[str]:
+    """Name the attributes that a subclass of `author`, or the instance itself, defines anew."""
 
     def definition(kind: type, name: str) -> Any:
         return next((vars(k)[name] for k in kind.__mro__ if name in vars(k)), None)

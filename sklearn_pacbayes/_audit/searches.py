@@ -29,20 +29,20 @@ class _Level(NamedTuple):
 def check_winner(search: Any) -> Iterator[Doubt]:
     """Refuse a `best_estimator_` that the recorded candidates did not produce."""
     if not search.refit:
-        raise _stale(search, "it now has refit=False")
+        raise _stale_winner_error(search, "it now has refit=False")
     if not all(hasattr(search, name) for name in ("cv_results_", "best_index_", "best_params_")):
-        raise _stale(search, "it has no results")
+        raise _stale_winner_error(search, "it has no results")
     candidates, index = search.cv_results_["params"], search.best_index_
     if index >= len(candidates) or describe(candidates[index]) != describe(search.best_params_):
-        raise _stale(search, "its best_params_ are not among its cv_results_")
+        raise _stale_winner_error(search, "its best_params_ are not among its cv_results_")
     used = search.best_estimator_.get_params()
     for name, value in search.best_params_.items():
-        if name not in used or not _agree(value, used[name]):
-            raise _stale(search, f"its {name!r} differs from best_params_")
-    # These may as well have been set after the fit, on an estimator that is used again elsewhere.
+        if name not in used or not _is_same_setting(value, used[name]):
+            raise _stale_winner_error(search, f"its {name!r} differs from best_params_")
+    # Only a doubt, since the search's estimator may have been changed after the fit, harmlessly.
     for name, value in _configured(search.estimator, search.best_params_).get_params().items():
         is_run_option = name.rpartition("__")[2] in RUN_OPTIONS
-        if name in used and not is_run_option and not _agree(value, used[name]):
+        if name in used and not is_run_option and not _is_same_setting(value, used[name]):
             yield Doubt(
                 f"The winner was picked among the {len(candidates):,} settings that the search "
                 f"records, though its {name!r} is not that of the search's estimator.",
@@ -54,7 +54,7 @@ def check_winner(search: Any) -> Iterator[Doubt]:
 
 
 def charge_searches(certificate: Certificate, searches: list[Any]) -> Certificate:
-    """Pay for the searches around a model, which are given outermost first."""
+    """Divide δ among the candidates of the searches around a model, given outermost first."""
     for search in reversed(searches):
         candidates = search.cv_results_["params"]
         levels = _levels_among(search.estimator, candidates)
@@ -71,7 +71,7 @@ def charge_searches(certificate: Certificate, searches: list[Any]) -> Certificat
     return certificate
 
 
-def _stale(search: Any, sign: str) -> ValueError:
+def _stale_winner_error(search: Any, sign: str) -> ValueError:
     return no_certificate(
         f"the best_estimator_ of this {type(search).__name__} may be left from another fit, among "
         f"an unknown number of candidates ({sign})",
@@ -85,7 +85,7 @@ def _is_plain(value: Any) -> bool:
     return all(isinstance(part, kinds) for _, part in parts_of(value))
 
 
-def _agree(searched: Any, used: Any) -> bool:
+def _is_same_setting(searched: Any, used: Any) -> bool:
     # A union's fit replaces "passthrough", also in its list of branches.
     if passes_through(searched) and passes_through(used):
         return True
@@ -93,7 +93,7 @@ def _agree(searched: Any, used: Any) -> bool:
         return True
     if _is_plain(searched) or isroutine(searched):
         return describe(searched) == describe(used)
-    # Objects are copied, configured further and fitted, so at most their type lasts.
+    # A search copies, configures and fits its estimators, so only their types can be compared.
     return not is_estimator(searched) or type(searched) is type(used)
 
 

@@ -5,19 +5,12 @@ from inspect import Parameter, signature
 from typing import Any
 
 from sklearn import model_selection
-from sklearn.utils.metadata_routing import get_routing_for_object
 
 from .._evaluation.models import is_splitter, parts_of
 from .._evaluation.signing import Doubt
+from .._fitting.fit_params import splits_by_group
 from . import no_certificate
 
-_BY_GROUP = (
-    model_selection.GroupKFold,
-    model_selection.GroupShuffleSplit,
-    model_selection.LeaveOneGroupOut,
-    model_selection.LeavePGroupsOut,
-    model_selection.StratifiedGroupKFold,
-)
 # Types are matched exactly, since a subclass may split by anything.
 _OF_INDEPENDENT_ROWS = (
     model_selection.KFold,
@@ -37,11 +30,11 @@ def check_splitters(searches: list[Any], holders: list[Any], has_groups: bool) -
     """Check the splitters of the searches around a model, and all those inside `holders`."""
     for search in searches:
         if isinstance(search.cv, model_selection.TimeSeriesSplit):
-            raise _time_ordered(search.cv)
+            raise _time_order_error(search.cv)
     for name, part in parts_of([*searches, *holders]):
         if isinstance(part, model_selection.TimeSeriesSplit):
             if not has_groups:
-                raise _time_ordered(part)
+                raise _time_order_error(part)
             yield Doubt(
                 "The groups do not drift or depend on each other over time, though a "
                 f"{type(part).__name__} was used.",
@@ -60,12 +53,12 @@ def check_splitters(searches: list[Any], holders: list[Any], has_groups: bool) -
                 _HELD_OUT_GROUPS,
             )
         elif is_splitter(part) and type(part) not in _OF_INDEPENDENT_ROWS:
-            yield _unknown(f"the splitter {type(part).__name__}")
+            yield _doubt_of_splits(f"the splitter {type(part).__name__}")
         elif name == "cv" and _lists_splits(part):
-            yield _unknown("a precomputed list of splits")
+            yield _doubt_of_splits("a precomputed list of splits")
 
 
-def _time_ordered(splitter: Any) -> ValueError:
+def _time_order_error(splitter: Any) -> ValueError:
     return no_certificate(
         f"the splitter {type(splitter).__name__} says that the rows are ordered in time, and not "
         "independent draws. No guarantee covers drift",
@@ -75,7 +68,7 @@ def _time_ordered(splitter: Any) -> ValueError:
     )
 
 
-def _unknown(what: str) -> Doubt:
+def _doubt_of_splits(what: str) -> Doubt:
     return Doubt(
         f"The reason for {what} is not that the rows come in groups or in order of time.",
         f"Cross-validation used {what}. If that is because the rows come in groups or in order of "
@@ -84,17 +77,12 @@ def _unknown(what: str) -> Doubt:
 
 
 def _needs_groups(splitter: Any) -> bool:
-    if isinstance(splitter, _BY_GROUP):
-        return True
-    requests = getattr(getattr(get_routing_for_object(splitter), "split", None), "requests", {})
     groups = signature(splitter.split).parameters.get("groups")
-    return bool(requests.get("groups")) or (
-        groups is not None and groups.default is Parameter.empty
-    )
+    return splits_by_group(splitter) or (groups is not None and groups.default is Parameter.empty)
 
 
 def _lists_splits(cv: Any) -> bool:
-    """Tell splits from a grid's counts of folds or splitters. A generator is not consumed."""
+    """Whether `cv` holds splits, and not a grid's numbers of folds. It consumes no generator."""
     if isinstance(cv, Iterator):
         return True
     return _is_collection(cv) and any(map(_is_collection, cv))

@@ -21,7 +21,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._evaluation.models import Terms, Unwrapped, holds_frozen_step
 from .._evaluation.signing import Doubt
 from .._fitting.fitted_objects import (
-    BOOKKEEPING,
+    UNLEARNT_ATTRIBUTES,
     digest_of,
     doubts_of_fitted_objects,
     parameters_to_search,
@@ -71,7 +71,7 @@ def check_steps(steps: Sequence[tuple[str, Any]], terms: Terms) -> None:
     """Raise `UnsafeStepError` unless the model is what it would be behind fixed steps."""
     scaler = None
     for name, step in steps:
-        scaler = _follow(step, name, scaler, terms.inner_parameter)
+        scaler = _scaler_after(step, name, scaler, terms.inner_parameter)
     if scaler is None:
         return
     problem = f"the scaler {scaler!r} was fitted on the certifying rows, and"
@@ -152,7 +152,7 @@ def _given_parts_of(step: Any) -> Any:
 
 
 def passes_through(step: Any) -> bool:
-    # A fitted ColumnTransformer stands an empty FunctionTransformer in for "passthrough".
+    # Fitting a ColumnTransformer replaces "passthrough" with an empty FunctionTransformer.
     is_identity = type(step) is preprocessing.FunctionTransformer and step.func is None
     return step is None or is_option(step, "passthrough") or is_identity
 
@@ -163,7 +163,7 @@ def _selects_any(columns: Any) -> bool:
     return not all(isinstance(column, bool | np.bool_) and not column for column in columns)
 
 
-def _follow(step: Any, name: str, scaler: str | None, inner: str | None) -> str | None:
+def _scaler_after(step: Any, name: str, scaler: str | None, inner: str | None) -> str | None:
     """Return the name of a scaler that standardising would still undo after `step`."""
     described = f"the step {name!r} ({type(step).__name__})"
     if {"fit", "fit_transform", "transform"} & getattr(step, "__dict__", {}).keys():
@@ -174,14 +174,14 @@ def _follow(step: Any, name: str, scaler: str | None, inner: str | None) -> str 
         return scaler
     if type(step) is Pipeline:
         for inner_name, inner_step in step.steps:
-            scaler = _follow(inner_step, inner_name, scaler, inner)
+            scaler = _scaler_after(inner_step, inner_name, scaler, inner)
         return scaler
     if type(step) in (ColumnTransformer, *SCALERS):
         check_is_fitted(step)
     if type(step) is ColumnTransformer:
         _check_selectors(step, name, inner)
     if type(step) in (ColumnTransformer, FeatureUnion):
-        after = [_follow(branch, n, scaler, inner) for n, branch in branches_of(step)]
+        after = [_scaler_after(branch, n, scaler, inner) for n, branch in branches_of(step)]
         return next(filter(None, reversed(after)), None)
     if type(step) in SCALERS and not getattr(step, "clip", False):
         return name
@@ -229,8 +229,8 @@ def _is_stateless(step: Any) -> bool:
         return _SHAPE_ONLY[type(step)](step)
     if not hasattr(step, "__sklearn_tags__"):
         return False
-    own = vars(step).keys() - step.get_params(deep=False).keys() - BOOKKEEPING
+    own = vars(step).keys() - step.get_params(deep=False).keys() - UNLEARNT_ATTRIBUTES
     if type(step).__module__.startswith("sklearn."):
         own = {name for name in own if name.endswith("_")}
-    # The tag is only a claim, so anything that the step has stored counts against it.
+    # The tag can be wrong, so the step must also have stored nothing.
     return not get_tags(step).requires_fit and not own

@@ -9,8 +9,8 @@ Estimator = TypeVar("Estimator")
 
 @contextmanager
 def draft_of(estimator: Estimator) -> Iterator[Estimator]:
-    """Yield a stand-in to fit; the estimator takes over its state if no error escapes."""
+    """Yield an unfitted copy to fit; the estimator takes over its state if no error escapes."""
     draft = object.__new__(type(estimator))
     vars(draft).update({k: v for k, v in vars(estimator).items() if not k.endswith("_")})
     yield draft
-    estimator.__dict__ = vars(draft)  # one step, so a model never meets another's certificate
+    estimator.__dict__ = vars(draft)  # at once, so that model and certificate always match

@@ -1,6 +1,7 @@
 """Fitted objects that a model carries with it, and that may have seen the certifying rows.
 
 They are sought in everything that it holds or that its code names, without running that code.
+(A pickler would run it, and stop at the first object that it cannot pickle.)
 Plain numbers that were computed from rows cannot be told from constants, and are not found.
 """
 
@@ -23,38 +24,38 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.preprocessing import Normalizer
 
 from .._evaluation.models import unwrap
-from .._evaluation.signing import Doubt
+from .._evaluation.signing import Doubt, announce
 from .seeding import clone_of
 
 MOST_OBJECTS = 100_000
 
-# Their own code names no model of the user's, so only what was handed to it is followed.
+# Their globals hold no model of the user's, so only their closures and defaults are searched.
 _LIBRARIES = sys.stdlib_module_names | {
     __name__.partition(".")[0],
     *("imblearn", "joblib", "numpy", "pandas", "polars", "pyarrow", "scipy", "sklearn"),
 }
 _PLAIN = {type(None), bool, int, float, complex, str, bytes}
-# Plain values, and things that lead to the whole process.
-_DEAD_ENDS = (
+# Plain values, and objects from which everything in the process can be reached.
+_SKIPPED_TYPES = (
     *(np.number, np.character, np.bool_, np.dtype, CodeType),
     *(ModuleType, FrameType, io.IOBase, logging.Logger, logging.Handler, threading.Thread),
 )
 
 # What a fit records without looking at any value, and wherever `set_output` keeps its choice.
-BOOKKEEPING = {"n_features_in_", "feature_names_in_"} | (
+UNLEARNT_ATTRIBUTES = {"n_features_in_", "feature_names_in_"} | (
     vars(Normalizer().set_output(transform="default")).keys() - vars(Normalizer()).keys()
 )
 # Boosters, regression results and networks have these and no `fit`: training creates them.
-_SIGNS_OF_TRAINING = "predict", "predict_proba", "state_dict"
+_METHODS_OF_TRAINED_MODELS = "predict", "predict_proba", "state_dict"
 
 # An object, after the name of the nearest attribute, key or variable that leads to it.
-_Link = tuple[str | None, Any]
+_Reference = tuple[str | None, Any]
 # A step or a parameter, after the words that name it in a message.
 _Holder = tuple[str, Any]
 
 
 def parameters_to_search(model: Any, inner_parameter: str | None, inner: Any) -> list[_Holder]:
-    """Return a model's parameters, with a clone of `inner`: just what of it escapes a refit."""
+    """Return a model's parameters, with `inner` cloned: what is still fitted then stays so."""
     settings = model.get_params(deep=False)
     if inner_parameter is not None:
         settings[inner_parameter] = clone_of(inner)
@@ -80,6 +81,15 @@ def doubts_of_fitted_objects(
             )
 
 
+def assumptions_of_parameters(
+    model: Any, inner_parameter: str, inner: Any, digest: str
+) -> tuple[str, ...]:
+    """For a fit: refuse or warn of the fitted objects in its parameters, and list them."""
+    holders = parameters_to_search(model, inner_parameter, inner)
+    cure = f"pass the unfitted step itself in the model's {inner_parameter}= parameter"
+    return announce(doubts_of_fitted_objects(holders, digest, cure))
+
+
 def digest_of(fitted: Any) -> str | None:
     """Return the digest of the rows that a model was fitted on, if it is one of ours."""
     certificate = getattr(unwrap(fitted).model, "certificate_", None)
@@ -88,7 +98,7 @@ def digest_of(fitted: Any) -> str | None:
 
 def fitted_objects(root: Any) -> Iterator[tuple[str, Any]]:
     """Yield the fitted objects in `root`, nearest first, each after its description."""
-    queue = deque[_Link]([(None, root)])
+    queue = deque[_Reference]([(None, root)])
     seen = {id(root): root}  # kept alive, so that no id is reused
     while queue:
         name, thing = queue.popleft()
@@ -96,7 +106,7 @@ def fitted_objects(root: Any) -> Iterator[tuple[str, Any]]:
             yield _describe(thing, name), thing
             continue
         for part_name, part in _references(thing):
-            if len(seen) < MOST_OBJECTS and id(part) not in seen and not _is_dead_end(part):
+            if len(seen) < MOST_OBJECTS and id(part) not in seen and not _is_skipped(part):
                 seen[id(part)] = part
                 queue.append((part_name or name, part))
     if len(seen) >= MOST_OBJECTS:
@@ -114,30 +124,30 @@ def _has_method(kind: type, *names: str) -> bool:
     return any(name in vars(ancestor) for ancestor in kind.__mro__ for name in names)
 
 
-def _is_blank(value: Any) -> bool:
+def _is_empty(value: Any) -> bool:
     return value is None or (type(value) in (dict, list, set, tuple) and not value)
 
 
 def _is_fitted(thing: Any) -> bool:
     kind = type(thing)
     learns = _has_method(kind, "fit", "partial_fit")
-    if not learns and not _has_method(kind, *_SIGNS_OF_TRAINING):
+    if not learns and not _has_method(kind, *_METHODS_OF_TRAINED_MODELS):
         return False
     state = {
         name: value
         for name, value in _attributes(thing).items()
-        if name not in BOOKKEEPING and not name.startswith("__") and not _is_blank(value)
+        if name not in UNLEARNT_ATTRIBUTES and not name.startswith("__") and not _is_empty(value)
     }
     if not learns:
         return bool(state)
-    state = _beyond_construction(kind, state)
+    state = _changed_since_init(kind, state)
     # A mere flag, such as `is_fitted_`, holds nothing of the rows.
     if all(type(value) is bool for value in state.values()):
         return False
     return any(name.endswith("_") for name in state) or any(n in state for n in _set_by_fit(kind))
 
 
-def _beyond_construction(kind: type, state: dict[str, Any]) -> dict[str, Any]:
+def _changed_since_init(kind: type, state: dict[str, Any]) -> dict[str, Any]:
     """Leave out the parameters, and the attributes that still hold what `__init__` put there."""
     codes = [code for ancestor in kind.__mro__ for code in _codes(vars(ancestor).get("__init__"))]
     parameters = {
@@ -181,7 +191,7 @@ def _codes(method: Any) -> Iterator[CodeType]:
 
 
 def _attributes(thing: Any) -> dict[str, Any]:
-    """Return what `vars` would, past any hook of the object's own."""
+    """Return what `vars` would, without running the object's own ``__getattribute__``."""
     with suppress(AttributeError, TypeError):
         if type(found := object.__getattribute__(thing, "__dict__")) is dict:
             return found
@@ -207,18 +217,18 @@ def _is_library(module: Any) -> bool:
     return isinstance(module, str) and module.partition(".")[0] in _LIBRARIES
 
 
-def _is_dead_end(thing: Any) -> bool:
+def _is_skipped(thing: Any) -> bool:
     kind = type(thing)  # isinstance would ask the object for its __class__
     if kind is np.ndarray:
         return not thing.dtype.hasobject
-    return kind in _PLAIN or issubclass(kind, _DEAD_ENDS)
+    return kind in _PLAIN or issubclass(kind, _SKIPPED_TYPES)
 
 
-def _unnamed(things: Iterable[Any]) -> Iterator[_Link]:
+def _unnamed(things: Iterable[Any]) -> Iterator[_Reference]:
     return ((None, thing) for thing in things if type(thing) not in _PLAIN)
 
 
-def _references(thing: Any) -> Iterator[_Link]:
+def _references(thing: Any) -> Iterator[_Reference]:
     kind = type(thing)
     if kind is FunctionType:
         yield from _references_of_function(thing)
@@ -237,11 +247,11 @@ def _references(thing: Any) -> Iterator[_Link]:
             yield from _unnamed(array.flat)
     else:
         yield from _attributes(thing).items()
-        # The collector knows the contents of containers, slots, partials and bound methods alike.
+        # The garbage collector lists the contents of containers, slots, partials and methods.
         yield from _unnamed([*gc.get_referents(thing), kind])
 
 
-def _references_of_function(function: FunctionType) -> Iterator[_Link]:
+def _references_of_function(function: FunctionType) -> Iterator[_Reference]:
     code, scope = function.__code__, function.__globals__
     for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
         yield from ((name, value) for value in gc.get_referents(cell))
@@ -260,7 +270,7 @@ def _references_of_function(function: FunctionType) -> Iterator[_Link]:
     )
 
 
-def _module_members(candidates: list[Any], names: tuple[str, ...]) -> Iterator[_Link]:
+def _module_members(candidates: list[Any], names: tuple[str, ...]) -> Iterator[_Reference]:
     """Yield what code such as ``project.models.ranker`` can reach in the user's modules."""
     seen = set()
     while candidates:

@@ -39,7 +39,7 @@ def seeded_clone(estimator: Any, rng: np.random.Generator) -> Any:
     copy = clone_of(estimator)
     if copy is estimator or not hasattr(copy, "get_params"):
         return copy
-    # Named seeds come first, in the order of their names: a given seed's model depends on it.
+    # Seeds that get_params names are drawn first, sorted. Another order would give other models.
     named = copy.get_params()
     for name in sorted(named):
         if _is_seed(name) and named[name] is None and not _lies_in_shared_part(name, named):

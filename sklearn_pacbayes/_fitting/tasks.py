@@ -15,7 +15,7 @@ from .._validation import Spread
 
 Result = TypeVar("Result")
 
-# Calls of a millisecond spend too long waiting for the interpreter's lock to keep more busy.
+# With calls of a millisecond, more threads than this only wait for the interpreter's lock.
 LARGEST_TEAM = 4
 
 
@@ -27,9 +27,9 @@ def _blas() -> ThreadpoolController:
 class _SingleBlasThread:
     """Holds BLAS at one thread while anyone is inside, then restores the caller's setting.
 
-    One thread keeps sums in one order, and workers off each other's cores. With most libraries
-    the setting belongs to the process, so the first to enter is the last to be undone. With some
-    it belongs to the thread, so everyone sets it.
+    One thread fixes the order of sums, and keeps workers from competing for cores. In most BLAS
+    libraries the limit is the process's, so the original one is restored only when the last thread
+    leaves. In some it is the thread's, so each thread sets it.
     """
 
     def __init__(self) -> None:
@@ -149,7 +149,7 @@ def thread_team(n_jobs: int | None) -> Iterator[Spread]:
             first, *rest = items[start : start + 2 * size]
             futures = [pool.submit(function, item) for item in rest]
             head = function(first)
-            # Rather than wait, the caller takes back what no thread has started.
+            # Rather than wait, the caller itself runs the calls that no thread has started.
             taken = {
                 future: function(item)
                 for future, item in zip(futures, rest, strict=True)

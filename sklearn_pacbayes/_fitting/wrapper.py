@@ -30,7 +30,7 @@ from .._validation.time_columns import read_columns
 from .._validation.times import in_fitted_units, record_units
 from . import draft_of
 from .fit_params import doubts_of_params, routed_params
-from .fitted_objects import doubts_of_fitted_objects, parameters_to_search
+from .fitted_objects import assumptions_of_parameters
 from .training import Training, other_rows
 
 # A few scores of the deployed model are kept, to tell it from another that makes as many errors.
@@ -169,11 +169,8 @@ class CertifiedMetaEstimator(
     def _doubts(self, training: Training, digest: str) -> tuple[str, ...]:
         """Warn of each way in which the model may know the certifying rows, and list them all."""
         X, truth = training.X, training.truth
-        holders = parameters_to_search(
-            self, "estimator", None if self._is_frozen else self.estimator
-        )
-        cure = "pass the unfitted step itself in the model's estimator= parameter"
-        assumptions = announce(doubts_of_fitted_objects(holders, digest, cure))
+        inner = None if self._is_frozen else self.estimator
+        assumptions = assumptions_of_parameters(self, "estimator", inner, digest)
         if self._is_frozen:
             return assumptions + doubts_of_freshness(self.estimator, X, truth)
         return assumptions + announce(doubts_of_params(training.params, X, truth.y))

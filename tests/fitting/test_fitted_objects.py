@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import threading
 import weakref
 from collections import deque
 from functools import lru_cache, partial
@@ -112,6 +113,7 @@ CARRIERS = {
     "class attribute": HoldsOnItsClass(),
     "containers": {"a": [(deque([SimpleNamespace(b={pca})]),)]},
     "key": {pca: 1},
+    "after what cannot be pickled": [threading.Lock(), pca],
     "object array": np.array([None, pca]),
     "series": pd.Series([pca]),
     "cache": lru_cache(names_a_global),
