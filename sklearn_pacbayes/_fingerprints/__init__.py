@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._validation import Array
+from .._validation.rows import check_one_label_per_row
 from .cell_keys import scramble
 from .repeats import DistinctRows, copied_classes
 from .row_hashes import hash_rows, key_table
@@ -19,7 +20,7 @@ _FEWEST_ROWS_PER_CLASS = 10
 class RowRecord(NamedTuple):
     digest: str  # of the values and the order of rows and labels, in any container
     n_repeated: int  # rows that, with their label, equal an earlier one
-    doubt: str | None  # for a warning and an assumption, if chance cannot explain the repeats
+    doubt: str | None  # the text of a warning, if chance cannot explain the repeats
     sketch: dict[str, Any]  # for `seen_before`
 
 
@@ -32,7 +33,7 @@ def record_rows(X: Any, y: Any, groups: Array | None = None) -> RowRecord:
         rows = np.arange(len(hashes))
         if groups is not None:  # rows may repeat within a group, but not across groups
             rows = np.unique(hashes + scramble(groups.astype(np.uint64)), return_index=True)[1]
-        doubt = _doubt(X, rows, hashes[rows], outputs)
+        doubt = _describe_copies(X, rows, hashes[rows], outputs)
     sketch = make_sketch(digest, distinct, counts, has_copies=doubt is not None)
     return RowRecord(digest, n_repeated, doubt, sketch)
 
@@ -52,11 +53,7 @@ def _hash_examples(X: Any, y: Any) -> tuple[Array, Array]:
     """Return the hashes of the rows with their outputs, and of the outputs alone."""
     rows = hash_rows(X)
     outputs = np.zeros_like(rows) if y is None else hash_rows(y)
-    if len(rows) != len(outputs):
-        raise ValueError(
-            f"X and y have inconsistent numbers of samples: {len(rows)} rows but {len(outputs)} "
-            "labels. Give one label for each row."
-        )
+    check_one_label_per_row(len(rows), len(outputs))
     return scramble(scramble(rows) + outputs), outputs
 
 
@@ -64,7 +61,8 @@ def _digest(hashes: Array) -> str:
     return sha256(hashes.astype("<u8", copy=False).data).hexdigest()
 
 
-def _doubt(X: Any, rows: Array, hashes: Array, outputs: Array) -> str | None:
+def _describe_copies(X: Any, rows: Array, hashes: Array, outputs: Array) -> str | None:
+    """Return the text of a warning, if these rows repeat more often than chance explains."""
     counts = np.unique(hashes, return_counts=True)[1]
     first = rows[np.argsort(hashes)[counts.cumsum() - counts]]
     classes = np.unique(outputs[first], return_inverse=True)[1]

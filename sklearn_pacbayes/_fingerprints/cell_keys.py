@@ -20,11 +20,11 @@ from .._validation import Array
 from .._validation.rows import as_array, as_numpy_time, columns_of, is_missing, library_of
 
 MISSING = np.uint64(0x7FF8 << 48)
-_HASHED = 0x6 << 60
-_ELABORATE = 1  # the last bit of a hash: a text or a structure too long to recur by chance
-_MOST_PLAIN_PARTS = 5
+_HASHED = 0x6 << 60  # the bits that set a hash apart from the key of any usual number
+_LONG_FLAG = 1  # the last bit of a hash: a text or a structure too long to recur by chance
+_MOST_SHORT_PARTS = 5  # words or items
 _EXACT_INTEGERS = 2**53
-_DEEPEST = 40
+_MAX_DEPTH = 40
 _ADDRESS = re.compile(r"0x[0-9a-fA-F]{6,}")
 _NUMBER_TYPES = frozenset({float, int, bool, np.float64, np.float32, np.int64, np.int32, np.bool_})
 
@@ -36,8 +36,8 @@ def scramble(keys: Array) -> Array:
     return keys ^ (keys >> np.uint64(32))
 
 
-def is_elaborate(keys: Array) -> Array:
-    flags = np.uint64(_HASHED | _ELABORATE)
+def is_long_value(keys: Array) -> Array:
+    flags = np.uint64(_HASHED | _LONG_FLAG)
     return keys & flags == flags
 
 
@@ -64,7 +64,7 @@ def keys_of(values: Array) -> Array:
 
 
 def _as_hashes(integers: Array) -> Array:
-    return (scramble(integers) | np.uint64(_HASHED)) & ~np.uint64(_ELABORATE)
+    return (scramble(integers) | np.uint64(_HASHED)) & ~np.uint64(_LONG_FLAG)
 
 
 def _keys_of_times(times: Array) -> Array:
@@ -92,8 +92,8 @@ def keys_of_objects(values: list[Any]) -> Array:
 
 def _key(value: Any) -> int:
     if isinstance(value, str):
-        n_words = len(value.split(maxsplit=_MOST_PLAIN_PARTS))
-        return _hash(str.__repr__(value), n_words > _MOST_PLAIN_PARTS)
+        n_words = len(value.split(maxsplit=_MOST_SHORT_PARTS))
+        return _hash(str.__repr__(value), n_words > _MOST_SHORT_PARTS)
     value = _plain(value)
     if value is None:
         return int(MISSING)
@@ -105,8 +105,8 @@ def _key(value: Any) -> int:
         return int(_keys_of_times(np.array([value]))[0])
     is_array = isinstance(value, np.ndarray) and value.ndim > 0
     has_parts = is_array or isinstance(value, list | tuple | Set | Mapping)
-    is_short = has_parts and len(value) <= _MOST_PLAIN_PARTS
-    return _hash(_spell(value, _DEEPEST, {}), not is_short)
+    is_short = has_parts and len(value) <= _MOST_SHORT_PARTS
+    return _hash(_as_text(value, _MAX_DEPTH, {}), not is_short)
 
 
 def _is_exact_float(integer: int) -> bool:
@@ -117,12 +117,12 @@ def _digest(text: str) -> bytes:
     return blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()
 
 
-def _hash(text: str, elaborate: bool) -> int:
-    return (int.from_bytes(_digest(text), "little") | _HASHED) & ~_ELABORATE | elaborate
+def _hash(text: str, is_long: bool) -> int:
+    return (int.from_bytes(_digest(text), "little") | _HASHED) & ~_LONG_FLAG | is_long
 
 
 def _plain(value: Any) -> Any:
-    """Return a scalar in the one type that stands for its kind."""
+    """Return a scalar as None, an int, a float or a NumPy time, if it equals one."""
     if is_missing(value):
         return None
     if isinstance(value, date | timedelta | np.datetime64 | np.timedelta64):
@@ -137,8 +137,8 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def _spell(value: Any, depth: int, done: dict[tuple[int, int], tuple[Any, str]]) -> str:
-    """Write any value as text. `depth` cuts cycles short, and `done` caches shared parts."""
+def _as_text(value: Any, depth: int, cache: dict[tuple[int, int], tuple[Any, str]]) -> str:
+    """Write any value as text. `depth` cuts cycles short, and `cache` holds shared parts."""
     if isinstance(value, str):
         return str.__repr__(value)
     if type(value) not in (dict, list, tuple, int, bool):
@@ -152,22 +152,22 @@ def _spell(value: Any, depth: int, done: dict[tuple[int, int], tuple[Any, str]])
     if depth == 0:
         return "..."
     place = id(value), depth
-    if place not in done:
+    if place not in cache:
         try:
-            text = _spell_parts(value, depth - 1, done)
+            text = _container_text(value, depth - 1, cache)
         except Exception:  # a caller's object may raise anything, and must not fail the fit
             text = type(value).__qualname__
-        done[place] = value, f"<{_digest(text).hex()}>"  # held, so that its id is not reused
-    return done[place][1]
+        cache[place] = value, f"<{_digest(text).hex()}>"  # held, so that its id is not reused
+    return cache[place][1]
 
 
-def _spell_parts(value: Any, depth: int, done: dict[tuple[int, int], tuple[Any, str]]) -> str:
+def _container_text(value: Any, depth: int, cache: dict[tuple[int, int], tuple[Any, str]]) -> str:
     if isinstance(value, Mapping):
         # Arrow and polars give every dict the same keys, with None for those that it lacked.
-        pairs = ((_spell(k, depth, done), _spell(v, depth, done)) for k, v in value.items())
+        pairs = ((_as_text(k, depth, cache), _as_text(v, depth, cache)) for k, v in value.items())
         return "{" + ",".join(sorted(f"{k}:{v}" for k, v in pairs if v != "None"))
     if isinstance(value, Set):
-        return "(" + ",".join(sorted(_spell(item, depth, done) for item in value))
+        return "(" + ",".join(sorted(_as_text(item, depth, cache) for item in value))
     if sparse.issparse(value):
         value = value.toarray()
     elif (columns := columns_of(value)) is not None:
@@ -176,17 +176,17 @@ def _spell_parts(value: Any, depth: int, done: dict[tuple[int, int], tuple[Any, 
         with suppress(Exception):
             value = as_array(value) if library_of(value) else np.asarray(value)
     if isinstance(value, np.ndarray) and (value.ndim == 0 or value.dtype.names):
-        return _spell(value.tolist(), depth, done)
+        return _as_text(value.tolist(), depth, cache)
     if isinstance(value, list | tuple | np.ndarray):
         is_vector = isinstance(value, np.ndarray) and value.ndim == 1 and value.dtype.kind in "biuf"
         if is_vector or set(map(type, value)) <= _NUMBER_TYPES:
             keys = keys_of(value) if is_vector else keys_of_objects(list(value))  # type: ignore[arg-type]
             return "[" + keys.astype("<u8").tobytes().hex()
-        return "[" + ",".join(_spell(item, depth, done) for item in value)
-    return _spell_object(value, depth, done)
+        return "[" + ",".join(_as_text(item, depth, cache) for item in value)
+    return _object_text(value, depth, cache)
 
 
-def _spell_object(value: Any, depth: int, done: dict[tuple[int, int], tuple[Any, str]]) -> str:
+def _object_text(value: Any, depth: int, cache: dict[tuple[int, int], tuple[Any, str]]) -> str:
     if isinstance(value, ModuleType):  # whose contents lead to the whole interpreter
         return value.__name__
     if hasattr(value, "__qualname__"):  # a function or a class
@@ -196,4 +196,4 @@ def _spell_object(value: Any, depth: int, done: dict[tuple[int, int], tuple[Any,
         state[2:4] = [None if items is None else list(items) for items in state[2:4]]
     except Exception:
         state = [getattr(value, "__dict__", None), _ADDRESS.sub("", repr(value))]
-    return type(value).__qualname__ + _spell(state, depth, done)
+    return type(value).__qualname__ + _as_text(state, depth, cache)

@@ -1,8 +1,8 @@
 """Whether rows repeat by chance, or because someone copied them.
 
-No test can be sure: a resample is an independent sample too, of its own few rows. But chance
-repeats the rows that are made of common values, and copying repeats any row. So each distinct
-row's chance is estimated from the other distinct rows, which copying leaves as they were.
+No test can be sure, since a resampled table looks like a sample from a population of few rows.
+But chance repeats only rows of common values, while copying repeats rare rows too. How common a
+row's values are is estimated from the other distinct rows, which copying does not change.
 """
 
 from collections.abc import Callable
@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import bdtr, bdtrc, gammainc
 
 from .._validation import Array
-from .cell_keys import is_elaborate
+from .cell_keys import is_long_value
 
 # Real tables hold some duplicate records, up to about a tenth; a bootstrap repeats over a third.
 _USUAL_SHARE = 0.1
@@ -47,18 +47,21 @@ def copied_classes(rows: DistinctRows, read_keys: Callable[[Array], Array]) -> A
     suspects = n_rows - n_distinct > _DOUBTFUL_SHARE * n_rows
     if not suspects.any():
         return suspects
+    # Copying every row equally often makes all counts multiples of one number.
     divisors = np.zeros(len(n_rows), rows.counts.dtype)
     np.gcd.at(divisors, rows.classes, rows.counts)
     if np.gcd.reduce(divisors) > 1 and len(rows.counts) >= _FEWEST_MULTIPLES:
         return suspects
     are_multiples = (divisors > 1) & (n_distinct >= _FEWEST_MULTIPLES)
-    return are_multiples | _padded_to_balance(rows) | _repeat_rare_rows(rows, suspects, read_keys)
+    return (
+        are_multiples | _oversampled_to_balance(rows) | _repeat_rare_rows(rows, suspects, read_keys)
+    )
 
 
-def _padded_to_balance(rows: DistinctRows) -> Array:
+def _oversampled_to_balance(rows: DistinctRows) -> Array:
     """Return which classes reach the size of the largest by many copies of a few rows.
 
-    Oversampling leaves this trace even where the copied rows are made of common values. Equal
+    This shows oversampling even where the copied rows are made of common values. Equal
     sizes with repeats also come from undersampling a table of few distinct rows, so another class
     of that size must have clearly more rows that occur once than this one has distinct rows.
     """
@@ -96,7 +99,7 @@ def _repeat_rare_rows(
 
 
 def _is_doubtful(unexplained: Array, totals: Array) -> Array:
-    """Test each class, and then all of them together."""
+    """Return which classes have too many unexplained repeats, alone or with all the others."""
     unexplained, totals = np.r_[unexplained, unexplained.sum()], np.r_[totals, totals.sum()]
     chances = bdtrc(np.round(unexplained) - 1, totals.astype(int), _USUAL_SHARE)
     found = (unexplained > _DOUBTFUL_SHARE * totals) & (chances < _LEVEL / len(totals))
@@ -115,7 +118,7 @@ def _sample(rows: DistinctRows, suspects: Array) -> Array:
 
 
 def _expected_counts(keys: Array, classes: Array, n_rows: Array) -> Array:
-    """Estimate, generously, how often chance gives each distinct row."""
+    """Estimate how often chance gives each distinct row, erring on the high side."""
     columns = [np.unique(column, return_inverse=True, return_counts=True) for column in keys.T]
     columns.sort(key=lambda column: len(column[0]))
     # Take the larger estimate: the whole table's is too low if the values decide the class, and a
@@ -132,7 +135,9 @@ def _chances(columns: list[tuple[Array, Array, Array]], classes: Array) -> Array
     """
     chances, so_far, in_last = np.ones(len(classes)), classes, classes
     for values, codes, counts in columns:
-        overall = np.where(counts > 1, counts / len(codes), _lone_share(values, counts))[codes]
+        overall = np.where(
+            counts > 1, counts / len(codes), _chance_of_single_value(values, counts)
+        )[codes]
         so_far, given_all = _refine(so_far, codes)
         given_last = _refine(in_last, codes)[1]
         in_last = _refine(classes, codes)[0]
@@ -146,7 +151,7 @@ def _refine(groups: Array, codes: Array) -> tuple[Array, Array]:
     return finer, (np.bincount(finer)[finer] - 1) / (np.bincount(groups)[groups] - 1).clip(1)
 
 
-def _lone_share(values: Array, counts: Array) -> Array:
+def _chance_of_single_value(values: Array, counts: Array) -> Array:
     """Return the chance of a value that one row alone has: less, if nearly all are unique."""
     share = 1 / counts.sum()
     if np.mean(counts == 1) < 0.9:
@@ -157,4 +162,4 @@ def _lone_share(values: Array, counts: Array) -> Array:
         # Fractions are measurements, unlike integer codes: their smallest gap gives the chance.
         resolution = np.diff(numbers).min() / (numbers[-1] - numbers[0])
         return np.full(len(values), np.clip(resolution, share**2, share))
-    return np.where(is_elaborate(values), share**2, share)
+    return np.where(is_long_value(values), share**2, share)

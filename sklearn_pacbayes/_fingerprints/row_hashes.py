@@ -4,7 +4,7 @@ It is a sum over the row's cells, so dense blocks, columns, sparse entries and r
 each be read in their own order. It guards against accidents, not against forgery.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
@@ -20,13 +20,14 @@ from .._validation.rows import (
     count_rows,
     indexable,
     library_of,
+    row_blocks,
     take_rows,
 )
 from .cell_keys import keys_of, keys_of_objects, scramble
 
 _BLOCK_CELLS = 2**15  # several passes go over a block, so it should stay in the cache
 _BLOCK_ITEMS = 2**12
-_HALF = np.uint64(32)
+_HALF_BITS = np.uint64(32)
 _SEQUENCES = (list, tuple, np.ndarray)
 _MOST_COLUMNS = 64
 
@@ -41,6 +42,7 @@ class _Ragged(NamedTuple):
 
 
 def _factors(columns: Array) -> Array:
+    """Return an odd multiplier for each column, so that a hash depends on where a value is."""
     return scramble(columns.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)) | np.uint64(1)
 
 
@@ -51,9 +53,9 @@ def _first_factors(n_columns: int) -> Array:
 
 def _terms(keys: Array, factors: Array) -> Array:
     """Overwrite each cell's key with its term in the row's sum. A zero stays zero."""
-    keys ^= keys >> _HALF
+    keys ^= keys >> _HALF_BITS
     keys *= factors
-    keys ^= keys >> _HALF
+    keys ^= keys >> _HALF_BITS
     keys *= factors
     return keys
 
@@ -63,17 +65,18 @@ def hash_rows(X: Any) -> Array:
     sums = np.zeros(count_rows(X), np.uint64)
     if (columns := columns_of(X)) is not None:
         sums += np.uint64(len(columns))
+        blocks = list(row_blocks(len(sums), 1, _BLOCK_CELLS))
         for column, factor in zip(columns, _first_factors(len(columns)), strict=True):
             values = as_array(column)
-            for block in _blocks(len(sums), _BLOCK_CELLS):
+            for block in blocks:
                 sums[block] += _terms(keys_of(values[block]), factor)
-    elif _is_grid(X):
+    elif _is_array_of_cells(X):
         width = int(np.prod(X.shape[1:]))
-        for block in _blocks(len(sums), _BLOCK_CELLS // max(width, 1)):
+        for block in row_blocks(len(sums), width, _BLOCK_CELLS):
             keys = keys_of(X[block]).reshape(len(sums[block]), width)
             sums[block] = np.einsum("ij->i", _terms(keys, _first_factors(width))) + np.uint64(width)
     else:
-        for block in _blocks(len(sums), _BLOCK_ITEMS):
+        for block in row_blocks(len(sums), 1, _BLOCK_ITEMS):
             cells = _ragged(X[block])
             running = np.zeros(len(cells.keys) + 1, np.uint64)
             np.cumsum(_terms(cells.keys, _factors(cells.columns)), out=running[1:])
@@ -82,7 +85,7 @@ def hash_rows(X: Any) -> Array:
 
 
 def key_table(X: Any, rows: Array) -> Array:
-    """Return the keys of some rows as a table. In a wide one, several columns share a key."""
+    """Return the keys of some rows as a table. In a wide one, some columns are summed."""
     X = _readable(take_rows(X, rows))
     if (columns := columns_of(X)) and len(columns) <= _MOST_COLUMNS:
         return np.column_stack([keys_of(as_array(column)) for column in columns])
@@ -96,16 +99,18 @@ def key_table(X: Any, rows: Array) -> Array:
         keys = keys_of_objects([value for row in X for value in row.values()])
         sizes = np.array([len(row) for row in X])
         positions = np.unique(names, return_inverse=True)[1]
-        return _folded(_Ragged(keys, positions, np.r_[0, sizes.cumsum()], sizes))
-    if not sparse.issparse(X) and not _is_grid(X):
+        return _as_table(_Ragged(keys, positions, np.r_[0, sizes.cumsum()], sizes))
+    if not sparse.issparse(X) and not _is_array_of_cells(X):
         sizes = np.array([len(_cells(row)) for row in X])
         if sizes.min() < sizes.max():  # sequences, whose positions are no columns
             return keys_of_objects(list(X))[:, None]
-    step = _BLOCK_CELLS // max(int(np.prod(X.shape[1:])), 1) if _is_grid(X) else len(rows)
-    return np.concatenate([_folded(_ragged(X[block])) for block in _blocks(len(rows), step)])
+    width = int(np.prod(X.shape[1:])) if _is_array_of_cells(X) else 1
+    blocks = row_blocks(len(rows), width, _BLOCK_CELLS)
+    return np.concatenate([_as_table(_ragged(X[block])) for block in blocks])
 
 
-def _folded(cells: _Ragged) -> Array:
+def _as_table(cells: _Ragged) -> Array:
+    """Lay out the keys by row and column. Columns past `_MOST_COLUMNS` add to earlier ones."""
     n_rows = len(cells.widths)
     width = max(cells.widths.max(), cells.columns.max(initial=0) + 1)
     keys = cells.keys if width <= _MOST_COLUMNS else _terms(cells.keys, _factors(cells.columns))
@@ -113,11 +118,6 @@ def _folded(cells: _Ragged) -> Array:
     rows = np.repeat(np.arange(n_rows), np.diff(cells.bounds))
     np.add.at(table, (rows, cells.columns % _MOST_COLUMNS), keys)
     return table
-
-
-def _blocks(n_rows: int, step: int) -> Iterator[slice]:
-    step = max(step, 1)
-    return (slice(start, start + step) for start in range(0, n_rows, step))
 
 
 def _readable(X: Any) -> Any:
@@ -137,7 +137,7 @@ def _readable(X: Any) -> Any:
     return X[:, 0] if X.dtype == object and X.shape[1:] == (1,) else X
 
 
-def _is_grid(X: Any) -> bool:
+def _is_array_of_cells(X: Any) -> bool:
     """Whether X is an array whose entries are cells, and not whole rows."""
     if not isinstance(X, np.ndarray):
         return False
@@ -156,7 +156,7 @@ def _ragged(X: Any) -> _Ragged:
         X = X.copy()
         X.sum_duplicates()
         return _Ragged(keys_of(X.data), X.indices, X.indptr, np.full(X.shape[0], X.shape[1]))
-    if _is_grid(X):
+    if _is_array_of_cells(X):
         keys = keys_of(X).ravel()
         widths = np.full(len(X), len(keys) // len(X))
     else:
@@ -181,7 +181,7 @@ def _cells(row: Any) -> Any:
             return [row]
         if row.dtype != object:
             return row
-    for _ in range(8):  # a list may hold itself
+    for _ in range(8):  # bounded, since a list may hold itself
         if not len(row) or not all(map(_is_sequence, row)) or len(set(map(len, row))) > 1:
             break
         row = list(chain.from_iterable(row))

@@ -14,7 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from . import Array
 from .alerts import warn
 from .parameters import is_number, require
-from .rows import as_array, library_of
+from .rows import as_array, check_one_label_per_row, library_of
 
 _EXACT_INTEGERS = 2**53  # from here on, float64 rounds them
 _SAMPLE_SIZE = 1000
@@ -31,7 +31,7 @@ def as_labels(y: Any, n_rows: int) -> Array:
     if y is None:
         raise ValueError("This requires y to be passed, but the target y is None.")
     if isinstance(y, np.ma.MaskedArray) and np.ma.is_masked(y):
-        _refuse("a masked value", int(np.argwhere(np.atleast_1d(y.mask))[0, 0]))
+        _refuse_label("a masked value", int(np.argwhere(np.atleast_1d(y.mask))[0, 0]))
     if library_of(y) and getattr(y, "ndim", 1) == 1 and not hasattr(y, "columns"):
         y = as_array(y)
     # Left to itself, NumPy would turn a NaN among strings into the label "nan".
@@ -40,16 +40,12 @@ def as_labels(y: Any, n_rows: int) -> Array:
         labels = labels.astype(object)
     if labels.ndim != 1:
         labels = column_or_1d(labels, warn=True)
-    if len(labels) != n_rows:
-        raise ValueError(
-            f"X and y have inconsistent numbers of samples: {n_rows} rows but {len(labels)} "
-            "labels. Give one label for each row."
-        )
+    check_one_label_per_row(n_rows, len(labels))
     if labels.dtype == object:
         labels = _of_one_type(labels)
     kind = labels.dtype.kind
     if kind in "mM" and np.isnat(labels).any():
-        _refuse("NaT", int(np.isnat(labels).argmax()))
+        _refuse_label("NaT", int(np.isnat(labels).argmax()))
     if kind == "f" and not np.isfinite(labels).all():
         assert_all_finite(labels, input_name="y")
     if kind not in "biufUO" or (kind == "f" and (labels != np.floor(labels)).any()):
@@ -57,7 +53,7 @@ def as_labels(y: Any, n_rows: int) -> Array:
     return labels
 
 
-def _refuse(shown: str, row: int) -> NoReturn:
+def _refuse_label(shown: str, row: int) -> NoReturn:
     raise ValueError(
         f"Unknown label type: y holds {shown} at row {row}, a missing value (NaN) or neither a "
         "string nor a number. Drop rows without a label, and convert other labels with "
@@ -66,6 +62,7 @@ def _refuse(shown: str, row: int) -> NoReturn:
 
 
 def _families(labels: Array) -> set[str]:
+    """Name the kinds of label present. Labels of different kinds are never equal."""
     types = set(map(type, labels.tolist())) if labels.dtype == object else {labels.dtype.type}
     return {
         next((name for name, family in _FAMILIES.items() if issubclass(kind, family)), "other")
@@ -83,7 +80,7 @@ def _of_one_type(labels: Array) -> Array:
             return numbers
     for row, label in enumerate(labels):
         if not isinstance(label, str | Real | np.bool_) or label != label:
-            _refuse(repr(label), row)
+            _refuse_label(repr(label), row)
     raise ValueError("y mixes strings and numbers. Convert all labels to one type.")
 
 
@@ -93,7 +90,7 @@ def _exact_array(numbers: list[Any]) -> Array:
     if array.dtype != object and (array.dtype.kind != "f" or not _may_round(array)):
         return array
     if not all(isinstance(x, Integral | np.bool_) or float(x).is_integer() for x in numbers):
-        return array.astype(np.float64)  # which is refused as continuous
+        return array.astype(np.float64)  # `as_labels` then refuses the fractions
     integers = [int(number) for number in numbers]
     with suppress(OverflowError):
         is_unsigned = min(integers) >= 0 and max(integers) >= 2**63
@@ -113,8 +110,8 @@ def encode_labels(y: Any, n_rows: int, known: Any = None) -> tuple[Array, Array]
     if known is not None:
         known = _as_known(known)
         check_known(classes, known)
-        everyone = _union(classes, known)
-        return everyone, positions_in(everyone, classes)[indices]
+        all_classes = _union(classes, known)
+        return all_classes, positions_in(all_classes, classes)[indices]
     _warn_of_lookalikes(_texts(classes))
     return classes, indices
 
@@ -127,8 +124,8 @@ def _encode(labels: Array) -> tuple[Array, Array]:
     classes = np.unique(labels[:: 1 + len(labels) // _SAMPLE_SIZE])
     indices = positions_in(classes, labels)
     if (missed := indices < 0).any():
-        everyone = np.union1d(classes, labels[missed])
-        classes, indices = everyone, np.searchsorted(everyone, classes)[indices]
+        all_classes = np.union1d(classes, labels[missed])
+        classes, indices = all_classes, np.searchsorted(all_classes, classes)[indices]
         indices[missed] = np.searchsorted(classes, labels[missed])
     return classes, indices
 
@@ -155,7 +152,7 @@ def _texts(labels: Array) -> set[str]:
     return {str(label) for label in set(labels.tolist()) if isinstance(label, str)}
 
 
-def _bare(label: str) -> str:
+def _stripped(label: str) -> str:
     """Return a label without white space or a final full stop."""
     return "".join(label.split()).removesuffix(".")
 
@@ -163,7 +160,7 @@ def _bare(label: str) -> str:
 def _warn_of_lookalikes(labels: set[str]) -> None:
     spellings: dict[str, list[str]] = {}
     for label in sorted(labels):
-        spellings.setdefault(_bare(label).casefold(), []).append(label)
+        spellings.setdefault(_stripped(label).casefold(), []).append(label)
     if alike := [" and ".join(map(repr, same)) for same in spellings.values() if len(same) > 1]:
         more = " and more" if len(alike) > 3 else ""
         warn(
@@ -197,9 +194,10 @@ def check_comparable(labels: Array, answers: Array) -> None:
     """
     _check_types(labels, answers)
     given, known = _texts(labels), _texts(answers)
-    spellings = {_bare(answer): answer for answer in sorted(known)}
-    if given.isdisjoint(known) and (alike := [x for x in given if _bare(x) in spellings]):
-        _warn_of_no_known_label(min(alike), spellings[_bare(min(alike))])
+    spellings = {_stripped(answer): answer for answer in sorted(known)}
+    alike = [label for label in given if _stripped(label) in spellings]
+    if alike and given.isdisjoint(known):
+        _warn_of_no_known_label(min(alike), spellings[_stripped(min(alike))])
 
 
 def _warn_of_no_known_label(label: object, known: object) -> None:

@@ -41,21 +41,22 @@ def count_rows(X: Any) -> int:
     return len(X)
 
 
+def check_one_label_per_row(n_rows: int, n_labels: int) -> None:
+    if n_rows != n_labels:
+        raise ValueError(
+            f"X and y have inconsistent numbers of samples: {n_rows} rows but {n_labels} "
+            "labels. Give one label for each row."
+        )
+
+
 def take_rows(X: Any, rows: Array) -> Any:
     """Select rows by position. Arrays and frames keep their type, and sparse ones become CSR."""
     X, rows = indexable(X), np.asarray(rows)
     rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp, copy=False)
-    if sparse.issparse(X):
-        return X.tocsr()[rows]
-    library = library_of(X)
-    if library in ("pandas", "pyarrow"):  # scikit-learn 1.6 cannot index Arrow's
-        return X.take(rows)
-    if library == "polars" or isinstance(X, np.ndarray):
-        return X[rows]
-    if hasattr(X, "shape") or hasattr(X, "iloc"):
-        return _safe_indexing(X, rows)
-    items = X if hasattr(X, "__getitem__") else list(X)
-    return [items[row] for row in rows.tolist()]
+    if library_of(X) in ("pandas", "pyarrow"):
+        return X.take(rows)  # `_safe_indexing` fails on Arrow's, and on pandas' arrays of strings
+    X = X.tocsr() if sparse.issparse(X) else X
+    return _safe_indexing(X if hasattr(X, "__getitem__") else list(X), rows)
 
 
 def columns_of(X: Any) -> list[Any] | None:
@@ -80,7 +81,7 @@ def as_array(column: Any) -> Array:
         return as_objects(column.to_list())
     declared = column.type if library == "pyarrow" else column.dtype
     if values.dtype.kind == "f" and declared is not values.dtype and "int" in str(declared).lower():
-        # A gap has turned the integers into floats.
+        # A missing value has turned the integers into floats.
         return as_objects(column.to_pylist() if library == "pyarrow" else list(column))
     return values
 
@@ -109,6 +110,7 @@ def as_numpy_time(value: Any) -> Any:
     return np.timedelta64(value) if isinstance(value, timedelta) else np.datetime64(value)
 
 
-def row_blocks(n_rows: int, row_size: int) -> Iterator[slice]:
-    step = max(1, _BLOCK_ELEMENTS // max(int(row_size), 1))
+def row_blocks(n_rows: int, row_size: int, block_size: int | None = None) -> Iterator[slice]:
+    """Slice the rows into blocks of at most `block_size` numbers, or else of one row."""
+    step = max(1, (block_size or _BLOCK_ELEMENTS) // max(int(row_size), 1))
     return gen_batches(int(n_rows), step) if n_rows else iter(())

@@ -25,6 +25,7 @@ def test_encoding_finds_rare_classes(dtype):
 
 
 @pytest.mark.skipif(not hasattr(np.dtypes, "StringDType"), reason="new in NumPy 2")
+@pytest.mark.filterwarnings("ignore:No label in y is known")
 def test_string_dtype():
     strings = np.dtypes.StringDType(na_object=None)
     known = np.array(["c"], strings)
@@ -52,6 +53,7 @@ def test_lookalikes_get_one_warning():
         ([2**63 + 1, -1], [2**63, 2**70]),
     ],
 )
+@pytest.mark.filterwarnings("ignore:No label in y is known")
 def test_large_integers_are_not_rounded(y, known):
     classes, indices = encode_labels(y, 2, known)
     assert classes.tolist() == sorted({*map(int, y), *map(int, known)})

@@ -22,6 +22,7 @@ class OnlyAnArray:
 
 COLUMNS = [list, tuple, deque, np.array, pd.Series, pd.Index, pd.Categorical, pd.array, pl.Series]
 COLUMNS += [pa.array, lambda v: pa.chunked_array([v[:1], v[1:]]), OnlyAnArray]
+COLUMNS += [lambda v: dict(enumerate(v)).values(), np.ma.array]
 TABLES = [sparse.coo_matrix, sparse.dia_array, sparse.dok_array, sparse.bsr_array, pl.DataFrame]
 TABLES += [lambda X: pd.DataFrame(X, index=[3, 2, 1, 0]), lambda X: pa.table({"a": X[:, 0]})]
 TABLES += [lambda X: pa.record_batch({"a": X[:, 0]})]
@@ -43,3 +44,10 @@ def test_rows_are_selected_by_position(X):
 def test_what_has_no_rows_is_refused(X):
     with pytest.raises(TypeError, match="one item for each row"):
         count_rows(X)
+
+
+def test_an_array_of_strings_and_a_record_batch_keep_their_type():
+    for X in pd.array(["a", "b", "c"]), pa.record_batch({"a": [1, 2, 3]}):
+        taken = take_rows(X, np.array([False, True, True]))
+        assert type(taken) is type(X)
+        assert taken.equals(X[1:])
