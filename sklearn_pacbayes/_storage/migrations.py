@@ -8,6 +8,8 @@ from typing import Any
 
 from sklearn.frozen import FrozenEstimator
 
+from .._validation.alerts import warn
+
 _PACKAGE = __name__.partition(".")[0]
 
 # The modules in which pickles look for public names, and the names that have since left them.
@@ -81,11 +83,20 @@ def migrate_estimator(kind: type, state: dict[str, Any], version: int) -> dict[s
 def _column_names(state: dict[str, Any]) -> list[str] | None:
     """Find the names of the fit's columns, which format 2 did not store with their units."""
     inner: Any = state.get("estimator_")
+    names = state.get("feature_names_in_", getattr(inner, "feature_names_in_", None))
+    if names is None:
+        return None
     parts = inner.get_params().values() if hasattr(inner, "get_params") else ()
     if any(isinstance(part, FrozenEstimator) for part in (inner, *parts)):
-        return None  # its names are in the order of an earlier fit, which may be another
-    names = state.get("feature_names_in_", getattr(inner, "feature_names_in_", None))
-    return None if names is None else list(map(str, names))
+        # Its names are in the order of an earlier fit, which may be another.
+        times = state["_time_units"]["times"].values()
+        if len({(column["dtype"], column["zone"]) for column in times}) > 1:
+            warn(
+                "This model was stored without the names of its columns of times, which differ in "
+                "unit or zone. Pass columns in the order of its fit, or fit it again."
+            )
+        return None
+    return list(map(str, names))
 
 
 def migrate_certificate(stored: Mapping[str, Any], version: int) -> Mapping[str, Any]:

@@ -156,7 +156,9 @@ def _in_pandas(X: Any, index: int | None, values: Array, zone: str) -> Any:
     if zone:
         column = column.dt.tz_localize("UTC").dt.tz_convert(zone)
     if index is None:
-        return pandas.Series(column.array, index=X.index, name=X.name)
+        if isinstance(X, pandas.Series):
+            return pandas.Series(column.array, index=X.index, name=X.name)
+        return pandas.Index(column) if isinstance(X, pandas.Index) else column.array
     X = X.copy(deep=False)
     X.isetitem(index, column.array)
     return X

@@ -1,5 +1,7 @@
-"""Times are read in the fit's unit and zone. NumPy alone would read the bare count of ticks."""
+"""Convert times to the unit and zone of the fit, as NumPy reads a time as a count of its unit."""
 
+from collections import Counter
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,7 +64,15 @@ def in_fitted_units(X: Any, columns: Columns, units: dict[str, Any]) -> Any:
         if not _is_as_fitted(pair, is_all_missing=pair.position not in columns.times):
             _check_convertible(pair, library_of(X))
             new[pair.position] = Times(pair.given.values.astype(pair.dtype), pair.zone)
-    return replace_columns(X, new)
+    try:
+        return replace_columns(X, new)
+    except Exception as error:  # each library has its own error for a zone that it cannot read
+        if not (zones := sorted({times.zone for times in new.values()} - {""})):
+            raise
+        raise ValueError(
+            f"The times in X cannot be converted to the fit's time zone ({', '.join(zones)}). "
+            "Pass them in the unit and the zone that they had in the fit."
+        ) from error
 
 
 def _is_as_fitted(pair: _Pair, is_all_missing: bool) -> bool:
@@ -86,11 +96,19 @@ def _positions_in_fit(columns: Columns, fitted_names: list[str] | None) -> dict[
     names = columns.names
     if names is None or fitted_names is None or names == fitted_names:
         return {position: position for position in range(columns.width or 0)}
-    fitted = {name: position for position, name in enumerate(fitted_names)}
-    named = {position: fitted[name] for position, name in enumerate(names) if name in fitted}
+    fitted = {name: position for position, name in enumerate(_numbered(fitted_names))}
+    named = {i: fitted[name] for i, name in enumerate(_numbered(names)) if name in fitted}
     # A new name in the place of one that has gone is that column, renamed.
     gone = set(fitted.values()) - set(named.values())
     return {position: position for position in gone} | named
+
+
+def _numbered(names: list[str]) -> Iterator[tuple[str, int]]:
+    """Tell columns of the same name apart by their order."""
+    seen: Counter[str] = Counter()
+    for name in names:
+        seen[name] += 1
+        yield name, seen[name]
 
 
 def _pairs(X: Any, columns: Columns, units: dict[str, Any], for_transformer: bool) -> list[_Pair]:
@@ -138,7 +156,7 @@ def _warn_of_one_zone(title: str, zone: str, fitted_zone: str) -> None:
 
 
 def _is_all_missing(X: Any, position: int) -> bool:
-    """Whether a column is all missing, and so has whatever type its container fell back on."""
+    """Whether a column is all missing, in which case its type says nothing."""
     columns = split_columns(X)
     if columns is None:
         return False

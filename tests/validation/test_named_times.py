@@ -1,6 +1,6 @@
 """Columns of times are matched to the fit's by name, if they have names."""
 
-from datetime import date
+from datetime import date, timedelta, timezone
 
 import numpy as np
 import pandas as pd
@@ -119,9 +119,32 @@ def test_a_model_of_format_2_finds_its_names():
     assert as_if_stored_in_format_2(certified(BY_NAME)).score(SWAPPED, Y) > 0.95
 
 
+@pytest.mark.filterwarnings("ignore:.*ColumnTransformer")
 def test_a_model_of_format_2_takes_no_names_from_an_earlier_fit():
-    frozen_model = FrozenEstimator(clone(BY_NAME).fit(SWAPPED, Y))
-    assert as_if_stored_in_format_2(certified(frozen_model)).score(FRAME, Y) > 0.95
-    with pytest.warns(UserWarning, match="frozen"):
-        model = certified(make_pipeline(FrozenEstimator(clone(PICK).fit(SWAPPED)), TREE))
-    assert as_if_stored_in_format_2(model).score(FRAME, Y) > 0.95
+    for frozen in (
+        FrozenEstimator(clone(BY_NAME).fit(SWAPPED, Y)),
+        make_pipeline(FrozenEstimator(clone(PICK).fit(SWAPPED)), TREE),
+    ):
+        with pytest.warns(UserWarning, match="in the order of its fit"):
+            model = as_if_stored_in_format_2(certified(frozen))
+        assert model.score(FRAME, Y) > 0.95
+
+
+def test_columns_of_one_name_are_matched_in_their_order():
+    X = FRAME[["seen", "born"]].set_axis(["t", "t"], axis=1)
+    model = certified(make_pipeline(Ticks(0), TREE), X)
+    assert model.score(X.assign(id=DAYS), Y) > 0.95
+
+
+@pytest.mark.parametrize("column", [pd.Series, pd.Index, pd.array, pl.Series, pa.array])
+def test_a_single_column_in_another_unit(column):
+    model = certified(make_pipeline(FunctionTransformer(ticks), TREE), COLUMNS["seen"])
+    assert model.score(column(COLUMNS["seen"].astype("M8[ms]")), Y) > 0.95
+
+
+def test_a_zone_that_the_table_cannot_take_is_refused_with_a_cure():
+    X = FRAME["seen"].dt.tz_localize(timezone(timedelta(minutes=7))).to_frame()
+    model = certified(make_pipeline(FunctionTransformer(lambda X: X.astype("int64")), TREE), X)
+    with pytest.raises(ValueError, match="unit and the zone that they had in the fit"):
+        model.predict(pl.from_pandas(X["seen"].dt.tz_convert("UTC").to_frame()))
+    assert model.score(X, Y) > 0.95
