@@ -30,6 +30,7 @@ _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(14)
 _RULE_ERROR = 64 / 15 / (3**2 - 1) * 3.0 ** (2 - 2 * len(_NODES))
 _RADII = 5 / 3 * _HALF_LENGTHS
 _ROUNDING = 32 * 2.0**-53
+_BLOCK = 256  # factors at a time, since large temporary arrays are several times slower
 
 
 class Tail(NamedTuple):
@@ -100,9 +101,10 @@ def _error_bounds(n_panels: int, rates: Array, powers: Array) -> Array:
     ends = _DIRECTIONS[:, None] * _EDGES[1 : n_panels + 1]
     # Around a centre ln F is linear, but for at most r²/2(1 − r) from each factor, where r is the
     # radius over the distance to the factor's pole. No pole is nearer to the saddle than 1: r < 1.
-    slopes = rates / (1 - centres[..., None] * rates)
-    r = _RADII[:n_panels, None] * np.abs(slopes)
-    growth = _RADII[:n_panels] * np.abs(slopes @ powers) + (r**2 / (2 - 2 * r)) @ powers
+    inverse_squares = 1 / (1 + _square_less_one(centres, rates))
+    slopes = inverse_squares @ (rates * powers) - centres * (inverse_squares @ (rates**2 * powers))
+    r = _RADII[:n_panels, None] * np.sqrt(rates**2 * inverse_squares)
+    growth = _RADII[:n_panels] * np.abs(slopes) + (r**2 / (1 - r)) @ powers / 2
     # From an end the path goes straight up and every factor shrinks. Two of them, with poles
     # within the distance d, shrink by 1/(1 + t²/d²) together, whose integral is πd/2.
     distance = np.maximum(np.abs(ends - 1 / rates.max()), np.abs(ends - 1 / rates.min()))
@@ -113,11 +115,18 @@ def _error_bounds(n_panels: int, rates: Array, powers: Array) -> Array:
 
 
 def _log_modulus(points: ComplexArray, rates: Array, powers: Array) -> Array:
-    # NumPy's complex log1p loses small arguments, which large counts would magnify.
-    excess = rates * (np.abs(points)[..., None] ** 2 * rates - 2 * points.real[..., None])
-    return np.log1p(excess) @ powers / -2
+    return np.log1p(_square_less_one(points, rates)) @ powers / -2
+
+
+def _square_less_one(points: ComplexArray, rates: Array) -> Array:
+    """Return |1 − point·rate|² − 1. NumPy's complex log1p would lose it where it is small."""
+    return np.stack([np.abs(points) ** 2, -2 * points.real], axis=-1) @ [rates**2, rates]
 
 
 def _integrand(points: ComplexArray, rates: Array, powers: Array) -> ComplexArray:
-    angles = np.arctan2(points.imag[:, None] * rates, 1 - points.real[:, None] * rates)
-    return np.exp(_log_modulus(points, rates, powers) + 1j * (angles @ powers))
+    logs = np.zeros(len(points), dtype=complex)
+    for start in range(0, len(rates), _BLOCK):
+        some, their_powers = rates[start : start + _BLOCK], powers[start : start + _BLOCK]
+        angles = np.arctan2(points.imag[:, None] * some, 1 - points.real[:, None] * some)
+        logs += _log_modulus(points, some, their_powers) + 1j * (angles @ their_powers)
+    return np.exp(logs)

@@ -21,6 +21,7 @@ _NEGLIGIBLE_GAP = 1e-40
 # bound, keep the p-value of every mean beyond the bound at or below δ all the same.
 _MARGIN = 4 * TOLERANCE
 _SAFETY = 1e-14
+_PRECISION = 1e-9  # a safe mean is accepted this near the root, relative to mean·(1 − mean)
 _MOST_LOSSES = 1e14  # beyond this, floats cannot tell the saddle point from a pole
 
 
@@ -115,7 +116,7 @@ def _invert(values: Array, counts: Array, delta: float) -> float:
         log_odds, slope = _log_odds(values, counts, mean)
         shortfall = target - log_odds
         low, high = (low, mean) if shortfall >= 0 else (mean, high)
-        if 0 <= shortfall <= _MARGIN:
+        if 0 <= shortfall <= max(_MARGIN, -slope * _PRECISION * mean * (1 - mean)):
             break
         # A least step closes the bracket where floats are too coarse to come within the margin.
         step = max(abs((shortfall - _MARGIN / 2) / slope), _SAFETY * mean / 2)

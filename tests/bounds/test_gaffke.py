@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from unittest.mock import Mock
 
 import mpmath
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 from scipy import stats
 
 from sklearn_pacbayes import bounds
-from sklearn_pacbayes.bounds import _exponential_sum
+from sklearn_pacbayes.bounds import _exponential_sum, _gaffke
 from sklearn_pacbayes.bounds._gaffke import gaffke_p_value
 
 REFERENCE = json.loads(Path(__file__).with_name("reference_means.json").read_text())
@@ -108,9 +109,18 @@ def test_a_few_large_losses_among_many_equal_ones(common, n):
     assert_safe_tight_and_consistent([common, 0.4, 0.9], [n, 1, 1], p_by_residues, DELTAS[:4])
 
 
-def test_a_thousand_distinct_losses():
-    losses = np.r_[np.linspace(0, 1e-4, 998), 0.2, 0.6].tolist()
-    assert_safe_tight_and_consistent(losses, [3] * 998 + [1, 1], p_by_residues, [0.05])
+def test_ten_million_losses_with_thousands_of_values():
+    losses = np.r_[np.linspace(0, 1e-7, 4096), 0.6].tolist()
+    assert_safe_tight_and_consistent(losses, [2500] * 4096 + [1], p_by_residues, [1e-12])
+
+
+@pytest.mark.parametrize(("n", "n_steps"), [(100, 64), (2000, 4096), (10**5, 4096)])
+def test_a_bound_takes_a_few_integrals(monkeypatch, n, n_steps):
+    integral = Mock(wraps=_exponential_sum.positive_tail)
+    monkeypatch.setattr(_gaffke, "positive_tail", integral)
+    losses = np.ceil(np.random.default_rng(0).beta(0.5, 3, n) * n_steps) / n_steps
+    bounds.gaffke(losses=losses, delta=0.005)
+    assert 1 <= integral.call_count <= 4
 
 
 @pytest.mark.parametrize(
