@@ -43,12 +43,14 @@ _MOVED_NAMES = {
     "_model_selection.certificate": "get_certificate",
     "_model_selection.scorer": "CertificateScorer make_certificate_scorer",
     "_model_selection.verification": "verify_certificate",
+    "bounds._structured": "margin",
     "structured.decoders._chain.decoder": "ChainDecoder",
     "structured.decoders._tree.decoder": "TreeDecoder",
 }
 _RENAMED = {
     "HoldoutBound": "Certificate",
     "_CertificateScorer": "CertificateScorer",
+    "margin": "bounds.margin",
     "ChainDecoder": "structured.ChainDecoder",
     "TreeDecoder": "structured.TreeDecoder",
 }

@@ -10,10 +10,9 @@ from ._betting import betting
 from ._catoni import catoni, catoni_vote
 from ._divergence import binary_kl, kl_lower_inverse, kl_upper_inverse, log_xi, xi
 from ._gaffke import gaffke
-from ._gibbs import hoeffding, hoeffding_excess_risk, kl
+from ._gibbs import hoeffding, hoeffding_excess_risk, kl, margin
 from ._holdout import chernoff, clopper_pearson
 from ._localised import kl1, kl2, lever, oneto, oneto_any_loss
-from ._structured import margin
 from ._vote import c_bound, second_order, twice_gibbs
 
 __all__ = [

@@ -1,7 +1,8 @@
-"""Bounds on the Gibbs risk of any posterior, given its divergence from the base measure."""
+"""Bounds on the Gibbs risk from the posterior's divergence, or from a linear decoder's margins."""
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import xlogy
 
 from .._validation import Array
 from ._arguments import as_count, as_delta, as_non_negative, as_share
@@ -90,3 +91,63 @@ def hoeffding_excess_risk(*, complexity: ArrayLike, n: ArrayLike, delta: ArrayLi
     0.056
     """
     return np.minimum(2 * _hoeffding_gap(complexity, n, as_delta(delta) / 2), 1.0)
+
+
+def margin(
+    *,
+    margin_risk: ArrayLike,
+    squared_norm: ArrayLike,
+    n_features: ArrayLike,
+    n: ArrayLike,
+    delta: ArrayLike,
+) -> Array:
+    """Bound the Gibbs distortion of a linear decoder by its margins (Honorio, Theorem 4.2).
+
+    With the prior N(0, I), the posterior N(αw, I) and α² = 2 ln(2nℓ/‖w‖²), the bound is
+    ``margin_risk`` + ‖w‖²/n + (‖w‖² ln(2nℓ/‖w‖²)/2 + 1/8 + ln(1/δ)) / √n.
+
+    Parameters
+    ----------
+    margin_risk : array-like
+        The mean, over the examples, of the largest distortion among the outputs whose margin
+        under w is at most their ℓ₁ distance in features from the true output; or more.
+    squared_norm : array-like
+        ‖w‖². Unless it is strictly between 0 and 2nℓ there is no α, and the bound is 1.
+    n_features : array-like of int
+        ℓ, at least the number of features that any output of any example can use.
+    n : array-like of int
+        The number of certifying examples.
+    delta : array-like
+        The probability with which the bound may fail.
+
+    Returns
+    -------
+    bound : float or ndarray
+
+    Notes
+    -----
+    The divergence is twice the first term in the bracket, so the formula follows from the proof
+    of Theorem 4.1 at t = 2√n, not √n. That gives 1/4 + ln(1/δ)/2 for the other two terms, which is
+    used where it is larger: for δ > exp(−1/4).
+
+    References
+    ----------
+    J. Honorio, "Hands-On Learning Theory", Lecture 4, Purdue University, 2016.
+
+    Examples
+    --------
+    >>> from sklearn_pacbayes import bounds
+    >>> bound = bounds.margin(
+    ...     margin_risk=0.1, squared_norm=4, n_features=50, n=100_000, delta=0.05
+    ... )
+    >>> print(bound.round(3))
+    0.203
+    """
+    n = as_count("n", n)
+    limit = 2 * n * as_count("n_features", n_features)
+    norm = np.minimum(as_non_negative("squared_norm", squared_norm), limit)
+    surprise = -np.log(as_delta(delta))
+    nats = (norm * np.log(limit) - xlogy(norm, norm)) / 2
+    nats = nats + np.maximum(1 / 8 + surprise, 1 / 4 + surprise / 2)
+    bound = as_share("margin_risk", margin_risk) + norm / n + nats / np.sqrt(n)
+    return np.where((norm > 0) & (norm < limit), np.minimum(bound, 1.0), 1.0)[()]
