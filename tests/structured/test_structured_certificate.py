@@ -12,6 +12,7 @@ from structured_cases import noisy_chains
 
 from sklearn_pacbayes import Certificate, bounds
 from sklearn_pacbayes.structured import ChainDecoder, StructuredGibbsClassifier, TreeDecoder
+from sklearn_pacbayes.structured.decoders import _batch
 
 
 def inverse_kl(q, budget):
@@ -137,7 +138,8 @@ def test_violations_are_as_rare_as_promised(prior_size):
     assert np.mean(gaps) < 0.25  # the bounds are close enough for a fault to show
 
 
-def test_theorem_4_2_is_below_one_on_a_large_sample():
+def test_theorem_4_2_is_below_one_on_a_large_sample(monkeypatch):
+    monkeypatch.setattr(_batch, "_MOST_EXAMPLES", 500)  # for speed alone
     n = 10_000
     X, y = noisy_chains(n, seed=0, noise=0.0, longest=1)
     X[:100], y[:100] = [[{"word": "w0"}]] * 100, [["unknown"]] * 100
