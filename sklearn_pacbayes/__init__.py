@@ -10,16 +10,19 @@ from ._certificate import (
     Bound,
     Certificate,
     ClassEvidence,
+    Finding,
     GaussianEvidence,
     Guarantee,
     HeldOutEvidence,
     Provenance,
     Rate,
     ThresholdEvidence,
+    Verdict,
 )
 from ._cross_fit.classifier import CertifiedClassifier
 from ._evaluation.holdout import holdout_bound
 from ._evaluation.planning import samples_needed
+from ._evaluation.predictions import certify_predictions
 from ._gibbs.classifier import GibbsClassifier
 from ._gibbs.display import BoundPathDisplay
 from ._gibbs.linear_model import CertifiedSeparator
@@ -43,6 +46,7 @@ __all__ = [
     "CertifiedSeparator",
     "CertifiedThresholdClassifier",
     "ClassEvidence",
+    "Finding",
     "FinitePosterior",
     "GaussianEvidence",
     "GibbsClassifier",
@@ -53,9 +57,11 @@ __all__ = [
     "TargetNotMetError",
     "ThresholdDisplay",
     "ThresholdEvidence",
+    "Verdict",
     "__version__",
     "bounds",
     "certify_losses",
+    "certify_predictions",
     "datasets",
     "get_certificate",
     "holdout_bound",

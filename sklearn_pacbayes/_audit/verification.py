@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from .._certificate import Certificate, HeldOutEvidence
-from .._certificate.provenance import describe_parameters
-from .._certificate.stored import differences
+from .._certificate.provenance import PREDICTIONS, describe_parameters
+from .._certificate.wording import words_of
+from .._evaluation.holdout import BASELINE, BASELINE_KEY, fresh_outcomes, fresh_truth
+from .._evaluation.measure import counted_fields, measure_again, metrics_in
 from .._evaluation.models import terms_of, unwrap
-from .._evaluation.outcomes import held_out_inputs, judge, read_truth
 from .._evaluation.row_by_row import N_ROWS_PROBED, check_row_by_row
 from .._fingerprints import record_rows
+from .._storage.records import differences
 from .._validation.alerts import warn
 from .._validation.parameters import LOSS, check_parameters, require
 from .._validation.rows import count_rows, take_rows
@@ -29,6 +31,8 @@ def verify_certificate(
     groups: Any = None,
     certificate: Certificate | None = None,
     loss: Any = "auto",
+    by: Any = None,
+    baseline: Any = None,
     trust_upstream: bool = False,
 ) -> Certificate:
     """Recount what a certificate rests on, through the model as deployed, and raise if it differs.
@@ -51,6 +55,10 @@ def verify_certificate(
         result of `holdout_bound`, pass the fresh rows as X and y.
     loss : "auto" or callable, default="auto"
         The loss that `holdout_bound` was given.
+    by : array-like, dict of array-like or data frame, default=None
+        The columns of subgroups. Like `groups`, they are needed only for `holdout_bound`.
+    baseline : fitted estimator, default=None
+        The baseline that `holdout_bound` was given.
     trust_upstream : bool, default=False
         As in `get_certificate`.
 
@@ -81,14 +89,14 @@ def verify_certificate(
     Traceback (most recent call last):
     ValueError: The certificate was issued for other rows...
     """
-    check_parameters({"loss": LOSS}, loss=loss)
+    check_parameters({"loss": LOSS, "baseline": BASELINE}, loss=loss, baseline=baseline)
     is_valid = certificate is None or isinstance(certificate, Certificate)
     require(is_valid, "certificate", type(certificate), "a Certificate; see Certificate.from_dict")
     unwrapped = unwrap(fitted)
     terms = terms_of(unwrapped.model)
     own = None if terms is None else getattr(unwrapped.model, "certificate_", None)
     if certificate is not None and (own is None or _first_difference(certificate, own)):
-        return _verify_on_fresh_rows(fitted, X, y, groups, loss, certificate)
+        return _verify_on_fresh_rows(fitted, X, y, certificate, groups, by, baseline, loss)
 
     current = get_certificate(fitted, trust_upstream=trust_upstream)
     if terms is None or terms.recount is None:
@@ -102,11 +110,7 @@ def verify_certificate(
             f"The certificate allows for {stated.n_candidates} candidates, but this model was "
             f"picked among {current.n_candidates}. Use get_certificate(fitted)."
         )
-    if groups is not None and stated.unit != "group":
-        raise ValueError(
-            f"The certificate takes its {stated.unit}s to be independent, but these come in "
-            "groups. Fit a CertifiedClassifier with groups=."
-        )
+    _check_arguments(stated, groups, by, baseline, are_remembered=True)
     try:
         inputs = unwrapped.model_input(X)
     except Exception as error:
@@ -116,7 +120,7 @@ def verify_certificate(
         ) from error
     _check_digest(stated, inputs, y, has_steps=bool(unwrapped.steps))
     try:
-        recounted = terms.recount(inputs, y, groups)
+        recounted = terms.recount(inputs, y, groups, **({} if by is None else {"by": by}))
     except (IndexError, ValueError) as error:
         raise ValueError(f"The recount failed on this model and these rows: {error}") from error
     verified = _matching(stated, recounted)
@@ -125,34 +129,66 @@ def verify_certificate(
     return verified
 
 
-def _verify_on_fresh_rows(
-    fitted: Any, X: Any, y: Any, groups: Any, loss: Any, stated: Certificate
-) -> Certificate:
+def _check_arguments(
+    stated: Certificate, groups: Any, by: Any, baseline: Any, *, are_remembered: bool
+) -> None:
+    """Refuse an argument that the certificate was issued without, or the reverse."""
+    if groups is not None and stated.unit != "group":
+        raise ValueError(
+            f"The certificate takes its {stated.unit}s to be independent, but these come in "
+            "groups. Certify the model again, with groups=."
+        )
+    issued_with = {
+        "groups": (groups, stated.unit == "group"),
+        "by": (by, any(g.subgroup for g in stated.guarantees)),
+        "baseline": (baseline, any(words_of(g.metric).difference_of for g in stated.guarantees)),
+    }
+    for name, (given, was_given) in issued_with.items():
+        if given is not None and not was_given:
+            raise ValueError(f"The certificate was issued without {name}=. Leave it out.")
+        if given is None and was_given and not are_remembered:
+            raise ValueError(
+                f"The certificate was issued with {name}. Pass {name}= as it was given."
+            )
+
+
+def _check_model(fitted: Any, stated: Certificate) -> HeldOutEvidence:
     record = stated.provenance
+    if record is not None and record.estimator == PREDICTIONS:
+        raise ValueError(
+            "This certificate was issued for predictions, and names no model. To check it, call "
+            "certify_predictions again, and compare the two with ==."
+        )
     is_other_model = record is not None and (
         record.estimator != type(fitted).__name__
-        or not describe_parameters(fitted).items() >= record.parameters.items()
+        or any(
+            key != BASELINE_KEY
+            for key, _ in record.parameters.items() - describe_parameters(fitted).items()
+        )
     )
     if is_other_model or not isinstance(stated.evidence, HeldOutEvidence):
         raise ValueError(
             "The certificate was issued for another model, or for another fit of this one. Pass "
             "the model that it came from."
         )
-    if stated.evidence.rates[0].method == "chernoff":
+    if "chernoff" in stated.bounds:
         raise ValueError(
             "This certificate was stored by an earlier release, and holds too little to be "
             "checked: only a mean distortion. Call holdout_bound again."
         )
-    if (stated.unit == "group") != (groups is not None):
-        raise ValueError(
-            f"The certificate counts {stated.unit}s. Pass groups= as it was given for it."
-        )
+    return stated.evidence
+
+
+def _verify_on_fresh_rows(
+    fitted: Any, X: Any, y: Any, stated: Certificate, groups: Any, by: Any, baseline: Any, loss: Any
+) -> Certificate:
+    stored = _check_model(fitted, stated)
+    _check_arguments(stated, groups, by, baseline, are_remembered=False)
     _check_digest(stated, X, y, has_steps=False)
-    truth = read_truth(y, groups, count_rows(X), getattr(fitted, "classes_", None))
-    evidence = judge(fitted, fitted.predict(X), truth, loss)
-    if record is None:  # the first release counted no precision or F1
-        evidence = replace(evidence, rates=evidence.rates[: len(stated.evidence.rates)])
-    return _matching(stated, replace(stated, **held_out_inputs(evidence)))
+    truth = fresh_truth(fitted, X, y, groups, by, loss)
+    outcomes, _ = fresh_outcomes(fitted, baseline, X, truth, loss, metrics_in(stored))
+    counted = counted_fields(outcomes, measure_again(outcomes, stored))
+    return _matching(stated, replace(stated, **counted))
 
 
 def _check_digest(stated: Certificate, X: Any, y: Any, *, has_steps: bool) -> None:
@@ -166,22 +202,22 @@ def _check_digest(stated: Certificate, X: Any, y: Any, *, has_steps: bool) -> No
         raise ValueError(
             "The certificate was issued for other rows than those that now reach the model: their "
             "digests differ. X and y must be the ones that it was issued for, in the same order."
-            + steps
-            * has_steps
+            + (steps if has_steps else "")
         )
 
 
 def _first_difference(stated: Certificate, recounted: Certificate) -> str | None:
     first, second = stated.to_dict(), recounted.to_dict()
-    return next(differences({name: first[name] for name in _GROUNDS}, second), None)
+    grounds = _GROUNDS if stated.pooled_risk is None else (*_GROUNDS, "pooled_risk")
+    return next(differences({name: first[name] for name in grounds}, second), None)
 
 
 def _matching(stated: Certificate, recounted: Certificate) -> Certificate:
     if difference := _first_difference(stated, recounted):
         raise ValueError(
             f"The recount differs from the certificate: its {difference}. The model has been "
-            "changed since, or the certificate is for another model, loss, groups or rows. "
-            f"{_REFIT}"
+            "changed since, or the certificate is for another model, baseline, loss, groups, "
+            f"subgroups or rows. {_REFIT}"
         )
     if stated.provenance is None:
         warn(

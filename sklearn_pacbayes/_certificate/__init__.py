@@ -1,5 +1,6 @@
 """The result of a fit: plain numbers, the guarantees that follow, and their printed form."""
 
+from .._metrics import Rate
 from .certificate import Certificate, charge
 from .evidence import Evidence
 from .evidence.boltzmann import BoltzmannEvidence, ClassEvidence
@@ -7,8 +8,8 @@ from .evidence.gaussian import GaussianEvidence
 from .evidence.held_out import HeldOutEvidence
 from .evidence.thresholds import ThresholdEvidence
 from .provenance import Provenance
-from .rates import Rate
 from .records import Bound, Guarantee
+from .verdict import Finding, Verdict
 
 __all__ = [
     "BoltzmannEvidence",
@@ -16,11 +17,13 @@ __all__ = [
     "Certificate",
     "ClassEvidence",
     "Evidence",
+    "Finding",
     "GaussianEvidence",
     "Guarantee",
     "HeldOutEvidence",
     "Provenance",
     "Rate",
     "ThresholdEvidence",
+    "Verdict",
     "charge",
 ]

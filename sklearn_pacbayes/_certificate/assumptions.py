@@ -13,9 +13,9 @@ KNOWN_LABELS = "The set of labels was known beforehand: new rows bring no class 
 
 _INDEPENDENCE = {
     "row": "These rows and the new ones are independent draws from one distribution: no drift, no "
-    "oversampling, no repeated subjects (for those, pass groups=).",
+    "oversampling, no repeated subjects.",
     "example": "These examples and the new ones are independent draws from one distribution. "
-    "Sentences of one document seldom are (for those, pass groups=).",
+    "Sentences of one document seldom are.",
     "group": "These groups and the new ones are independent draws from one distribution, with no "
     "drift. The rows within a group may depend on each other in any way.",
 }
@@ -27,6 +27,16 @@ NOTHING_LEARNT_BEFORE = (
     "Nothing was fitted on these rows, or chosen by looking at them, before this fit; nor "
     "was this fit picked among several. get_certificate checks pipelines and searches."
 )
+NEVER_SEEN = (
+    "The model must never have seen these rows: they played no part in fitting, tuning or choosing "
+    "it. From predictions alone this cannot be checked."
+)
+UNSEEN_BY_BASELINE = "The baseline, too, was fixed without these rows."
+LOSS_ROW_BY_ROW = (
+    "The loss function was fixed beforehand, and treats each row alone: it uses no mean, rank or "
+    "maximum of the batch."
+)
+NAMED_SUBGROUPS = "The subgroups were named before any result was seen."
 _ROW_BY_ROW = "The model answers each row on its own, whatever else is in the batch."
 
 

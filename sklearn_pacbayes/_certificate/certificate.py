@@ -7,25 +7,25 @@ from typing import Any
 
 from .._storage import checked_format_version
 from .._storage.migrations import certificate_of_holdout, migrate_certificate
-from .._validation.labels import plain_label
 from .._validation.parameters import DELTA, check_parameters, require
 from .evidence import Evidence
 from .provenance import Provenance
 from .records import Bound, Guarantee, Label, ReadOnlyDict
 from .report.rendering import as_html, as_page, as_text
 from .report.statement import audit_page, specialists_table, statement
-from .stored import as_stored, read_fields, warn_of_disagreement
-
-_MOST_LABELS_NAMED = 10
+from .requirements import interval_of, verdict_on
+from .selection import find_guarantee
+from .stored import as_stored, read_certificate
+from .verdict import Verdict
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Certificate:
     """The guarantees on how a fitted model does on new data, with what they rest on.
 
-    Estimators and `holdout_bound` create it. It is immutable, and every guarantee is computed from
-    the plain numbers below. Print it for a statement in plain words. A member that does not apply
-    to a model is None or empty.
+    Estimators, `holdout_bound` and `certify_predictions` create it. It is immutable, and every
+    guarantee is computed from the plain numbers below. Print it for a statement in plain words. A
+    member that does not apply to a model is None or empty.
 
     Attributes
     ----------
@@ -41,7 +41,7 @@ class Certificate:
         What must be true for any of it to hold.
     n_certifying_samples : int
         The units that the guarantees rest on. ``n_samples`` is another name for it.
-    empirical_risk : float
+    empirical_risk : float or None
         The error on them: of ``predict`` if they were held out, or else of ``sample_predictions``.
     estimated_risk : float or None
         The error of ``predict`` to expect, which is no guarantee: the mean over all folds, the
@@ -104,7 +104,7 @@ class Certificate:
     """
 
     criterion: str | None = None
-    empirical_risk: float
+    empirical_risk: float | None
     complexity: float | None = None
     gamma: float | None = None
     n_gammas: int | None = None
@@ -147,18 +147,27 @@ class Certificate:
     @property
     def risk_bound(self) -> float | None:
         """The guarantee on the error of ``predict``."""
-        errors = (g for g in self.guarantees if (g.predictor, g.metric) == ("predict", "error"))
-        return next((guarantee.value for guarantee in errors), None)
+        key = "predict", "error", None
+        return next(
+            (g.value for g in self.guarantees if (g.predictor, g.metric, g.subgroup) == key), None
+        )
 
-    def guarantee(self, metric: str, label: Label | None = None) -> Guarantee:
+    def guarantee(
+        self, metric: str, label: Label | None = None, *, subgroup: tuple[str, Any] | None = None
+    ) -> Guarantee:
         """Return one guarantee about ``predict``.
 
         Parameters
         ----------
         metric : str
-            "error", "balanced_accuracy", "answered_error" or "answered_share"; or, with a label,
-            "recall", "precision" or "f1".
+            "error", "accuracy", "balanced_accuracy", "brier", "answered_error" or
+            "answered_share". With a label: "recall", "precision" or "f1". "roc_auc" takes one if
+            there are more than two classes. Against a baseline: "error_difference",
+            "recall_difference", "brier_difference" or "roc_auc_difference", each the model's value
+            less the baseline's.
         label : label, default=None
+        subgroup : (str, value), default=None
+            A column of ``by`` and a value in it; None is the value of the rows that lack one.
 
         Returns
         -------
@@ -169,19 +178,61 @@ class Certificate:
         ValueError
             If it is not certified. The message says what is.
         """
-        label = None if label is None else plain_label(label)
-        offered = [guarantee for guarantee in self.guarantees if guarantee.predictor == "predict"]
-        if not offered:
-            others = ", ".join(dict.fromkeys(guarantee.predictor for guarantee in self.guarantees))
-            raise ValueError(
-                f"Nothing is certified about predict, only about: {others}. Read `guarantees`, or "
-                "wrap the estimator in CertifiedClassifier."
-            )
-        for guarantee in offered:
-            if (guarantee.metric, guarantee.label) == self.evidence.resolve(metric, label):
-                return guarantee
-        asked = repr(metric) if label is None else f"{metric!r} of {label!r}"
-        raise ValueError(f"{asked} is not certified. These are: {_offers(offered)}.")
+        return find_guarantee(self, metric, label, subgroup)
+
+    def interval(
+        self, metric: str, label: Label | None = None, *, subgroup: tuple[str, Any] | None = None
+    ) -> tuple[float, float]:
+        """Return limits on both sides of a metric that was measured on held-out units.
+
+        Each side gets half of `delta`. An interval holds alone, and not together with those of
+        other classes or subgroups.
+
+        Parameters
+        ----------
+        metric, label, subgroup
+            As in `guarantee`.
+
+        Returns
+        -------
+        low, high : float
+        """
+        return interval_of(self, self.guarantee(metric, label, subgroup=subgroup))
+
+    def check(self, *requirements: str) -> Verdict:
+        """Decide whether the model is proven to meet requirements that were fixed beforehand.
+
+        On held-out units each comparison is tested with the whole of `delta`: to pass them all
+        while one is false, that one must pass. So a finding's bound can be tighter than the
+        guarantee that holds together with other classes and subgroups. Other certificates are
+        judged by their guarantees, and refute nothing.
+
+        Parameters
+        ----------
+        *requirements : str
+            Each is ``METRIC[LABEL] <= VALUE by COLUMN``, or has ``>=``, such as
+            ``"recall[sick] >= 0.8 by sex"``. The value may be a percentage. Without a label, a
+            metric by class must hold for every class; for a certified threshold, for the positive
+            one. With ``by``, it must hold in every subgroup of that column.
+
+        Returns
+        -------
+        verdict : Verdict
+            True only if all are met.
+
+        Raises
+        ------
+        ValueError
+            If there is no requirement, or one is misspelt, on the wrong side or not certified.
+
+        Examples
+        --------
+        >>> from sklearn_pacbayes import certify_predictions
+        >>> certificate = certify_predictions([0, 1] * 100, [0, 1] * 95 + [1, 0] * 5)
+        >>> [certificate.check(f"error <= {limit}").status for limit in (0.1, 0.06, 0.01)]
+        ['met', 'not shown', 'refuted']
+        """
+        return verdict_on(self, requirements)
 
     def _risk_of(self, target: str) -> float | None:
         keys = self.evidence.guarantee_keys().get(target, ())
@@ -299,14 +350,12 @@ class Certificate:
             )
         version = checked_format_version(stored.get("format_version"), "certificate")
         try:
-            certificate = cls(**read_fields(cls, migrate_certificate(stored, version)))
-            warn_of_disagreement(stored, certificate)
-        except (KeyError, IndexError, TypeError, ValueError) as error:
+            return read_certificate(cls, migrate_certificate(stored, version))
+        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
             raise ValueError(
                 f"This certificate is incomplete or damaged ({type(error).__name__}: {error}). "
                 "Pass the result of to_dict unchanged."
             ) from error
-        return certificate
 
     def to_html(self) -> str:
         """Return a page that stands alone: claim, evidence, assumptions, and how to recompute."""
@@ -335,19 +384,6 @@ class Certificate:
 
     def _repr_html_(self) -> str:
         return as_html(statement(self))
-
-
-def _offers(guarantees: list[Guarantee]) -> str:
-    offers = []
-    for metric in dict.fromkeys(guarantee.metric for guarantee in guarantees):
-        labels = [repr(g.label) for g in guarantees if g.metric == metric and g.label is not None]
-        text = repr(metric)
-        if labels:
-            text += f" with a label among {', '.join(labels[:_MOST_LABELS_NAMED])}"
-        if len(labels) > _MOST_LABELS_NAMED:
-            text += f" and {len(labels) - _MOST_LABELS_NAMED} more"
-        offers.append(text)
-    return "; ".join(offers)
 
 
 def charge(certificate: Certificate, count: int, what: str) -> Certificate:

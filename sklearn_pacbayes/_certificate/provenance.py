@@ -14,6 +14,8 @@ import sklearn
 from .._version import __version__
 from .records import ReadOnlyDict
 
+# What stands for the estimator where there were only its predictions. No class has such a name.
+PREDICTIONS = "(predictions only)"
 # These change how a fit runs, and never its result.
 RUN_OPTIONS = ("n_jobs", "verbose", "memory", "pre_dispatch")
 # A longer list may be data, which a certificate must not hold.

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeVar
 
-Label = str | int | float | bool
+from .._validation import Label
+
 Key = TypeVar("Key")
 Value = TypeVar("Value")
 
@@ -18,11 +19,12 @@ class Guarantee:
         What it is about: ``"predict"``, ``"sample_predictions"``, ``"best_separator_"``, or
         ``"vote"`` for a vote that is not what ``predict`` returns.
     metric : str
-        ``"error"``, ``"balanced_accuracy"``, ``"recall"``, ``"precision"``, ``"f1"``,
-        ``"answered_error"`` or ``"answered_share"``. With a loss other than wrong labels,
-        ``"error"`` is its mean. The floor on the Gibbs risk is ``"error_or_tie"``.
+        A name that `Certificate.guarantee` lists. With a loss other than wrong labels, ``"error"``
+        is its mean. The floor on the Gibbs risk is ``"error_or_tie"``.
     label : label or None
         The class, for a metric by class.
+    subgroup : (str, value) or None
+        The column of ``by`` and the value in it, which is None where that was missing.
     side : {"upper", "lower"}
         Whether the metric is at most, or at least, `value`.
     value : float
@@ -47,6 +49,7 @@ class Guarantee:
     predictor: str
     metric: str
     label: Label | None = None
+    subgroup: tuple[str, Label | None] | None = None
     side: str
     value: float
     observed: float | None

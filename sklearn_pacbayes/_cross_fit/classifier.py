@@ -1,28 +1,30 @@
 """The estimator that certifies any other by cross-fitting."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import is_classifier
 
-from .._certificate import Certificate
-from .._certificate.assumptions import NOTHING_LEARNT_BEFORE, UNSEEN_ROWS, list_assumptions
+from .._certificate import Certificate, HeldOutEvidence
+from .._certificate.assumptions import NOTHING_LEARNT_BEFORE, UNSEEN_ROWS
+from .._certificate.requirements import SUBJECT
 from .._evaluation.losses import check_loss_is_known, kind_of_output, own_loss, resolve_loss
-from .._evaluation.outcomes import Truth, held_out_inputs, judge, read_truth
+from .._evaluation.measure import METRIC_NAMES, counted_fields, measure, measure_again, metrics_in
+from .._evaluation.outcomes import Truth, answers_of, assumptions_of, judge, read_truth
 from .._evaluation.row_by_row import N_ROWS_PROBED, check_row_by_row
 from .._fitting.training import Training, other_rows
 from .._fitting.wrapper import CertifiedMetaEstimator
 from .._validation.parameters import COUNT, LOSS, N_JOBS, VERBOSE, Rule, is_integer, seed_sequence
 from .._validation.rows import count_rows
-from .folds import Candidate, best_of_folds, draw_folds
+from .folds import best_of_folds, draw_folds, read_criteria
 
 
 class CertifiedClassifier(CertifiedMetaEstimator):
     """Any classifier or pipeline, with guarantees on its ``predict`` from the training data alone.
 
     The rows are shuffled and cut into folds. For each fold a clone is fitted on the other rows
-    and bounded exactly on that fold, with an equal share of `delta`. The clone with the lowest
+    and bounded exactly on that fold, with an equal share of `delta`. The clone with the best
     guarantee is the model. It is not refitted on all rows, since that would have no guarantee.
 
     Put every step that learns from the data inside `estimator`: preprocessing, resampling,
@@ -40,7 +42,16 @@ class CertifiedClassifier(CertifiedMetaEstimator):
     loss : "auto" or callable, default="auto"
         What the error is the mean of. "auto" is a wrong label, or for sequences and trees the
         share of wrong tokens (a decoder's own distortion, if there is one). A function
-        ``loss(y_true, y_pred)`` gives each row a loss from 0 to 1; multi-label output needs one.
+        ``loss(y_true, y_pred)`` gives each row a loss from 0 to 1, from that row alone;
+        multi-label output needs one.
+    metrics : "auto" or list of str, default="auto"
+        What is certified beside the error, among the names that `Certificate.guarantee` lists.
+        "auto" is all that follow from ``predict``. "brier" calls ``predict_proba``. So does
+        "roc_auc", but with two classes it prefers ``decision_function``, as scikit-learn does.
+    criterion : str, default="error"
+        The metric whose guarantee picks the fold; it is certified too. The least error favours
+        folds with few positives, so for a rare class try "balanced_accuracy" or "recall[sick]". A
+        metric by class without a label is judged by its worst class.
     delta : float, default=0.05
         The probability with which each family of guarantees may fail.
     n_jobs : int or None, default=None
@@ -53,7 +64,7 @@ class CertifiedClassifier(CertifiedMetaEstimator):
     Attributes
     ----------
     certificate_ : Certificate
-        The error, the balanced accuracy, and each class's recall, precision and F1.
+        By default the error, the balanced accuracy, and each class's recall, precision and F1.
     estimator_ : estimator
         The deployed clone.
     certifying_indices_ : ndarray of int
@@ -89,10 +100,17 @@ class CertifiedClassifier(CertifiedMetaEstimator):
     True
     """
 
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True, "by": True}
+
     _rules = CertifiedMetaEstimator._rules | {
         "n_folds": Rule(lambda x: is_integer(x) and x >= 2, "an integer, 2 or more"),
         "n_repeats": COUNT,
         "loss": LOSS,
+        "metrics": METRIC_NAMES,
+        "criterion": Rule(
+            lambda x: isinstance(x, str) and SUBJECT.fullmatch(x),
+            "a metric, such as 'error', 'roc_auc' or 'recall[sick]'",
+        ),
         "n_jobs": N_JOBS,
         "verbose": VERBOSE,
     }
@@ -104,6 +122,8 @@ class CertifiedClassifier(CertifiedMetaEstimator):
         n_folds: int = 3,
         n_repeats: int = 1,
         loss: Any = "auto",
+        metrics: Any = "auto",
+        criterion: str = "error",
         delta: float = 0.05,
         n_jobs: int | None = None,
         random_state: Any = None,
@@ -113,47 +133,73 @@ class CertifiedClassifier(CertifiedMetaEstimator):
         self.n_folds = n_folds
         self.n_repeats = n_repeats
         self.loss = loss
+        self.metrics = metrics
+        self.criterion = criterion
         self.delta = delta
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
 
+    def fit(self, X: Any, y: Any, groups: Any = None, *, by: Any = None, **params: Any) -> Self:
+        """Fit and certify. A fit that fails leaves the estimator as it was.
+
+        Parameters
+        ----------
+        X, y
+            The rows and their labels, in any form that `estimator` takes.
+        groups : array-like of shape (n_samples,), default=None
+            The group of each row, such as its patient, if rows depend on each other. A group is
+            never divided, and the guarantees are then about a new group.
+        by : array-like, dict of array-like or data frame, default=None
+            Columns whose subgroups are certified too, as in `certify_predictions`.
+        **params
+            For the ``fit`` of `estimator`; those with an entry for each row are cut to its rows.
+            They train the model, and never weight the certificate. Validation data, such as
+            ``eval_set`` or ``X_val``, are passed whole, and must hold none of these rows.
+
+        Returns
+        -------
+        self : object
+        """
+        return self._fit_and_sign(X, y, groups, params, by)
+
     def _fit(self, training: Training) -> dict[str, Any]:
         if is_classifier(self):  # to a tagger, a table is sequences of one length
             check_loss_is_known(self.loss, training.truth.y)
+        has_groups = training.truth.groups is not None
+        criteria = read_criteria(self.loss, self.metrics, self.criterion, has_groups=has_groups)
         seed = seed_sequence(self.random_state)
         if self._is_frozen:
             n_candidates, rows, X = 1, np.arange(training.n_rows), training.X
-            predictions = self.estimator.predict(X)
-            evidence = judge(self.estimator, predictions, training.truth, self.loss)
-            best = Candidate(self.estimator, predictions, evidence)
+            best = criteria.judge(self.estimator, X, training.truth, "these rows")
+            estimated_risk = best.outcomes.mean_error
         else:
             folds = draw_folds(training, int(self.n_folds), int(self.n_repeats), seed)
-            fold, best = best_of_folds(
-                self.estimator,
-                training,
-                folds,
-                loss=self.loss,
-                delta=self.delta,
-                n_jobs=self.n_jobs,
-                verbose=self.verbose,
+            options: dict[str, Any] = {"n_jobs": self.n_jobs, "verbose": self.verbose}
+            fold, best, estimated_risk = best_of_folds(
+                self.estimator, training, folds, criteria, delta=self.delta, **options
             )
             n_candidates, rows = len(folds), fold.rows
             X = training.inputs(rows[:N_ROWS_PROBED], other_rows(rows, training.n_rows))
-        check_row_by_row(best.estimator.predict, "predict", X, best.predictions)
+        for method, answer in best.answers.items():
+            check_row_by_row(getattr(best.estimator, method), method, X, answer)
         self.estimator_, self.certifying_indices_, self._loss = best.estimator, rows, self.loss
         origin = UNSEEN_ROWS if self._is_frozen else NOTHING_LEARNT_BEFORE
-        has_classes = len(best.evidence.rates) > 1
         return {
-            **held_out_inputs(best.evidence),
+            **counted_fields(best.outcomes, measure(best.outcomes, criteria.metrics)),
+            "estimated_risk": estimated_risk,
             "n_candidates": n_candidates,
             "choices": ((n_candidates, "folds"),) if n_candidates > 1 else (),
-            "assumptions": list_assumptions(best.evidence.unit, origin, has_classes=has_classes),
+            "assumptions": assumptions_of(best.outcomes, origin, self.loss),
         }
 
     def _recertify(self, X: Any, truth: Truth) -> Certificate:
-        evidence = judge(self.estimator_, self.predict(X), truth, self._loss)
-        return replace(self.certificate_, **held_out_inputs(evidence))
+        stored = self.certificate_.evidence
+        assert isinstance(stored, HeldOutEvidence)
+        metrics = metrics_in(stored)
+        outcomes = judge(self, answers_of(self, X, truth, metrics), truth, self._loss, metrics)
+        counted = counted_fields(outcomes, measure_again(outcomes, stored))
+        return replace(self.certificate_, **counted)
 
     def predict(self, X: Any) -> Any:
         """Return the answers of the deployed clone, which the certificate covers."""

@@ -1,16 +1,20 @@
 """The best of m folds: every clone is bounded on its own fold at δ/m, so any one may be kept."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
-from .._certificate import HeldOutEvidence
-from .._evaluation.outcomes import judge
+from .._certificate import Certificate
+from .._certificate.requirements import SUBJECT, named_guarantees
+from .._evaluation.measure import checked_metric, counted_fields, measure, named_metrics
+from .._evaluation.outcomes import Truth, answers_of, judge
 from .._fitting.seeding import split_units
 from .._fitting.tasks import progress_bar, streaming
 from .._fitting.training import Training, explaining_prediction
+from .._metrics import Metric, Outcomes
 from .._validation import Array
 
 _MOST_FITS = 10_000
@@ -24,8 +28,45 @@ class Fold(NamedTuple):
 
 class Candidate(NamedTuple):
     estimator: Any
-    predictions: Any  # on its fold
-    evidence: HeldOutEvidence
+    answers: dict[str, Any]  # on its fold, by method
+    outcomes: Outcomes
+
+
+class Criteria(NamedTuple):
+    """What is measured on each fold, and which of it picks the winner."""
+
+    loss: Any
+    metrics: list[Metric] | None  # None stands for all that follow from predict
+    decisive: Metric
+    label: str | None
+
+    def judge(self, fitted: Any, X: Any, truth: Truth, rows: str) -> Candidate:
+        needed = [*(self.metrics or ()), self.decisive]
+        with explaining_prediction(fitted, rows):
+            answers = answers_of(fitted, X, truth, needed)
+        return Candidate(fitted, answers, judge(fitted, answers, truth, self.loss, needed))
+
+    def badness(self, outcomes: Outcomes, delta: float) -> float:
+        """Return the decisive guarantee, of the worst class, signed so that less is better."""
+        counted = counted_fields(
+            outcomes, measure(replace(outcomes, subgroups={}), [self.decisive])
+        )
+        certificate = Certificate(**counted, delta=delta, assumptions=())
+        named = named_guarantees(certificate, self.decisive.name, self.label)
+        return max(g.value if g.side == "upper" else -g.value for g in named)
+
+
+def read_criteria(loss: Any, metrics: Any, criterion: str, *, has_groups: bool) -> Criteria:
+    name, label = SUBJECT.fullmatch(criterion).groups()  # type: ignore[union-attr]
+    decisive = checked_metric(name, has_groups=has_groups)
+    asked = named_metrics(metrics, has_groups=has_groups)
+    for metric in decisive, *(asked or ()):
+        if metric.difference_of:
+            raise ValueError(
+                f"{metric.name!r} needs a baseline and rows that neither model has seen. Fit "
+                "without it, and call holdout_bound(model, X_fresh, y_fresh, baseline=...)."
+            )
+    return Criteria(loss, asked and [*asked, decisive], decisive, label)
 
 
 def draw_folds(
@@ -57,34 +98,35 @@ def draw_folds(
     return folds
 
 
-def _try_fold(estimator: Any, training: Training, fold: Fold, loss: Any) -> Candidate:
+def _try_fold(estimator: Any, training: Training, fold: Fold, criteria: Criteria) -> Candidate:
     fitted, X = training.fit_clone(estimator, fold.rows, fold.seed, fold.name)
-    with explaining_prediction(fitted, f"the rows {fold.name}"):
-        predictions = fitted.predict(X)
-    return Candidate(
-        fitted, predictions, judge(fitted, predictions, training.truth.take(fold.rows), loss)
-    )
+    return criteria.judge(fitted, X, training.truth.take(fold.rows), f"the rows {fold.name}")
 
 
 def best_of_folds(
     estimator: Any,
     training: Training,
     folds: list[Fold],
+    criteria: Criteria,
     *,
-    loss: Any,
     delta: float,
     n_jobs: int | None,
     verbose: int,
-) -> tuple[Fold, Candidate]:
-    """Return the first fold with the least bound. Losing clones are dropped as they arrive."""
+) -> tuple[Fold, Candidate, float]:
+    """Return the first fold with the best guarantee, its clone, and the mean error of all clones.
+
+    Losing clones are dropped as they arrive.
+    """
+    errors = []
 
     def results() -> Iterator[tuple[Fold, Candidate]]:
-        calls = (delayed(_try_fold)(estimator, training, fold, loss) for fold in folds)
+        calls = (delayed(_try_fold)(estimator, training, fold, criteria) for fold in folds)
         with progress_bar(verbose, "Fitting folds", len(folds)) as advance:
-            for result in zip(folds, streaming(Parallel, n_jobs=n_jobs)(calls), strict=True):
+            for fold, tried in zip(folds, streaming(Parallel, n_jobs=n_jobs)(calls), strict=True):
                 advance()
-                yield result
+                errors.append(tried.outcomes.mean_error)
+                yield fold, tried
 
-    return min(
-        results(), key=lambda pair: pair[1].evidence.rates[0].upper_bound(delta / len(folds))
-    )
+    share = delta / len(folds)
+    fold, best = min(results(), key=lambda pair: criteria.badness(pair[1].outcomes, share))
+    return fold, best, float(np.mean(errors))

@@ -38,8 +38,8 @@ class Terms:
     unscaled_columns: str = ""  # the names of the varying columns that it is not blind to
     loss: RowLoss | None = None  # None stands for wrong labels
     row_sketch: Any = None  # of the training rows, to recognise them
-    # Given the training X, y and groups, returns the certificate that they give now.
-    recount: Callable[[Any, Any, Any], Any] | None = None
+    # Given the training X, y and groups (and by=, if it has subgroups), returns their certificate.
+    recount: Callable[..., Any] | None = None
 
 
 def terms_of(estimator: Any) -> Terms | None:

@@ -1,14 +1,21 @@
-"""From a fixed model's predictions on held-out rows to its evidence and its certificate."""
+"""From the right answers and a fixed model's own to its outcomes on held-out rows."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-from .._certificate import HeldOutEvidence
+import numpy as np
+
+from .._certificate import assumptions
+from .._metrics import Metric, Outcomes, Subgroups
 from .._validation import Array
 from .._validation.groups import encode_groups
-from .._validation.labels import encode_labels
+from .._validation.labels import encode_labels, plain_label
 from .._validation.rows import count_rows, take_rows
+from .columns import read_subgroups
 from .losses import kind_of_output, own_loss, predicted_indices, resolve_loss
-from .measure import class_rates, rate_of
+from .models import RowLoss
+from .scores import model_scores, scoring_methods
 
 
 class Truth(NamedTuple):
@@ -18,17 +25,24 @@ class Truth(NamedTuple):
     classes: Array | None  # None unless each row has one label
     labels: Array | None  # indices into `classes`
     groups: Array | None  # codes
+    subgroups: Mapping[str, Subgroups] = {}
+
+    def divided(self, by: Any) -> "Truth":
+        return self._replace(subgroups=read_subgroups(by, y=self.y))
 
     def take(self, rows: Array) -> "Truth":
-        labels, groups = (None if part is None else part[rows] for part in self[2:])
-        return Truth(take_rows(self.y, rows), self.classes, labels, groups)
+        labels, groups = (None if part is None else part[rows] for part in self[2:4])
+        subgroups = {name: s._replace(codes=s.codes[rows]) for name, s in self.subgroups.items()}
+        return Truth(take_rows(self.y, rows), self.classes, labels, groups, subgroups)
 
 
-def read_truth(y: Any, groups: Any, n_rows: int, known_classes: Any = None) -> Truth:
+def read_truth(
+    y: Any, groups: Any, n_rows: int, known_classes: Any = None, *, has_classes: bool = True
+) -> Truth:
     if n_rows == 0:
         raise ValueError("X has no rows. At least one is required.")
     codes = encode_groups(groups, n_rows)
-    if kind_of_output(y) == "labels":
+    if has_classes and kind_of_output(y) == "labels":
         return Truth(y, *encode_labels(y, n_rows, known_classes), codes)
     if count_rows(y) != n_rows:
         raise ValueError(
@@ -38,36 +52,65 @@ def read_truth(y: Any, groups: Any, n_rows: int, known_classes: Any = None) -> T
     return Truth(y, None, None, codes)
 
 
-def judge(estimator: Any, predictions: Any, truth: Truth, loss: Any) -> HeldOutEvidence:
-    """Count every metric of `estimator`'s predictions."""
-    n_rows, own = count_rows(truth.y), own_loss(estimator)
-    if count_rows(predictions) != n_rows:
-        raise ValueError(
-            f"predict returned {count_rows(predictions):,} answers for {n_rows:,} rows. It must "
-            "answer every row, and no step may drop any."
-        )
-    row_loss, by_class = resolve_loss(loss, truth.y, own), []
-    if truth.classes is not None and truth.labels is not None and own is None:
-        predicted = predicted_indices(truth.classes, predictions, n_rows)
-        by_class = list(class_rates(truth.classes, truth.labels, predicted, truth.groups))
-    if row_loss is None:
-        error = rate_of("error", predicted != truth.labels, truth.groups)
-    else:
-        losses = row_loss.function(truth.y, predictions)
-        error = rate_of("error", losses, truth.groups, is_zero_one=row_loss.is_zero_one)
+def outcomes_of(truth: Truth, predictions: Any, loss: Any, own: RowLoss | None = None) -> Outcomes:
+    """Compare predictions with the truth; `own` is the loss that their model defines."""
     unit = "example" if own is not None or kind_of_output(truth.y) == "examples" else "row"
-    return HeldOutEvidence(
+    has_classes = truth.classes is not None and own is None
+    outcomes = Outcomes(
+        n_rows=count_rows(truth.y),
         unit=unit if truth.groups is None else "group",
-        loss=None if row_loss is None else row_loss.name,
-        rates=(error, *by_class),
+        labels=() if truth.classes is None else tuple(map(plain_label, truth.classes)),
+        true=truth.labels,
+        # A fold's codes have gaps.
+        groups=None if truth.groups is None else np.unique(truth.groups, return_inverse=True)[1],
+        subgroups=truth.subgroups,
     )
+    if predictions is None:
+        return outcomes
+    if has_classes:
+        predicted = predicted_indices(truth.classes, predictions, outcomes.n_rows)  # type: ignore[arg-type]
+        outcomes = replace(outcomes, predicted=predicted)
+    if (row_loss := resolve_loss(loss, truth.y, own)) is None:
+        return replace(outcomes, errors=outcomes.wrong)
+    errors = np.asarray(
+        row_loss.function(truth.y, predictions), bool if row_loss.is_zero_one else float
+    )
+    return replace(outcomes, errors=errors, loss_name=row_loss.name)
 
 
-def held_out_inputs(evidence: HeldOutEvidence) -> dict[str, Any]:
-    """Return the arguments of a `Certificate` that the evidence determines."""
-    error = evidence.rates[0]
-    return {
-        "evidence": evidence,
-        "empirical_risk": error.mean_loss,
-        "n_certifying_samples": error.n_units,
+def answers_of(
+    model: Any, X: Any, truth: Truth, metrics: Sequence[Metric] | None
+) -> dict[str, Any]:
+    """Call ``predict``, and only such other methods as the metrics need."""
+    methods = dict.fromkeys(["predict", *scoring_methods(model, truth.classes, metrics).values()])
+    return {method: getattr(model, method)(X) for method in methods}
+
+
+def judge(
+    model: Any, answers: dict[str, Any], truth: Truth, loss: Any, metrics: Sequence[Metric] | None
+) -> Outcomes:
+    """Return the outcomes of a fitted model, given its `answers_of`."""
+    n_rows = count_rows(truth.y)
+    for method, answer in answers.items():
+        if count_rows(answer) != n_rows:
+            raise ValueError(
+                f"{method} returned {count_rows(answer):,} answers for {n_rows:,} rows. It must "
+                "answer every row, and no step may drop any."
+            )
+    outcomes = outcomes_of(truth, answers["predict"], loss, own_loss(model))
+    for member, method in scoring_methods(model, truth.classes, metrics).items():
+        columns = model_scores(model, method, answers[method], truth.classes, member)
+        outcomes = replace(outcomes, **{member: columns})  # type: ignore[arg-type]
+    return outcomes
+
+
+def assumptions_of(outcomes: Outcomes, origin: str, loss: Any) -> tuple[str, ...]:
+    """List what these outcomes take on trust; `origin` says why the rows are held out."""
+    has_classes = outcomes.predicted is not None or outcomes.scores is not None
+    further = {
+        assumptions.LOSS_ROW_BY_ROW: callable(loss),
+        assumptions.UNSEEN_BY_BASELINE: outcomes.baseline is not None,
+        assumptions.NAMED_SUBGROUPS: bool(outcomes.subgroups),
     }
+    common = assumptions.list_assumptions(outcomes.unit, origin, has_classes=has_classes)
+    return (*common, *(text for text, applies in further.items() if applies))

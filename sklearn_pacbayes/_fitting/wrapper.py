@@ -1,6 +1,6 @@
 """What the estimators that certify another estimator have in common."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any, ClassVar, Self
@@ -20,6 +20,7 @@ from .._evaluation.models import Terms, is_estimator, parts_of
 from .._evaluation.outcomes import Truth, read_truth
 from .._evaluation.signing import announce, signature
 from .._fingerprints import record_rows
+from .._metrics import Subgroups
 from .._storage import VersionedPickleMixin
 from .._validation import Array, Matrix
 from .._validation.groups import encode_groups, warn_of_mistaken_groups
@@ -110,6 +111,7 @@ class CertifiedMetaEstimator(
     estimator_: Any
     certificate_: Certificate
     certifying_indices_: Array
+    _certifying_subgroups: Mapping[str, tuple[list[Any], Array]] = {}
 
     def _fit(self, training: Training) -> dict[str, Any]:
         """Set `estimator_` and `certifying_indices_`, and return the certificate's arguments."""
@@ -142,9 +144,15 @@ class CertifiedMetaEstimator(
         -------
         self : object
         """
+        return self._fit_and_sign(X, y, groups, params)
+
+    def _fit_and_sign(
+        self, X: Any, y: Any, groups: Any, params: dict[str, Any], by: Any = None
+    ) -> Self:
         check_parameters(self._rules, **vars(self))
         with draft_of(self) as draft:
             training = draft._read(X, y, groups, params)
+            training = training._replace(truth=training.truth.divided(by))
             X, y, truth = training.X, training.truth.y, training.truth
             has_warned = warn_of_mistaken_groups(groups, self.delta)
             record = record_rows(X, y, truth.groups)
@@ -162,6 +170,9 @@ class CertifiedMetaEstimator(
             draft._row_sketch = record.sketch
             rows = draft.certifying_indices_
             draft._certifying_groups = None if truth.groups is None else truth.groups[rows]
+            draft._certifying_subgroups = {
+                name: (values, codes[rows]) for name, (values, codes) in truth.subgroups.items()
+            }
             few = take_rows(X, rows[:_N_SAMPLE_ROWS])
             draft._sample_scores = _sample_scores(draft.estimator_, draft._inputs(few))
         return self
@@ -254,7 +265,7 @@ class CertifiedMetaEstimator(
 
     @available_if(estimator_has("predict_proba"))
     def predict_proba(self, X: Any) -> Any:
-        """Return the probabilities of `estimator_` for each class. They are not certified."""
+        """Return the probabilities of `estimator_` for each class."""
         X = self._inputs(X)
         return self._for_every_class(self.estimator_.predict_proba(X), 0.0)
 
@@ -271,12 +282,15 @@ class CertifiedMetaEstimator(
         lowest = float(np.finfo(np.float32).min)  # finite, since metrics refuse infinities
         return self._for_every_class(self.estimator_.decision_function(X), lowest)
 
-    def _recount(self, X: Any, y: Any, groups: Any) -> Certificate:
+    def _recount(self, X: Any, y: Any, groups: Any, by: Any = None) -> Certificate:
         rows, codes = self.certifying_indices_, self._certifying_groups
         if groups is not None:
             codes = encode_groups(groups, count_rows(X))
             codes = None if codes is None else codes[rows]
-        truth = read_truth(y, None, count_rows(X), self._labels).take(rows)
+        truth = read_truth(y, None, count_rows(X), self._labels).divided(by).take(rows)
+        if by is None:
+            known = {name: Subgroups(*each) for name, each in self._certifying_subgroups.items()}
+            truth = truth._replace(subgroups=known)
         few = take_rows(X, rows[:_N_SAMPLE_ROWS])
         _check_sample_scores(self.estimator_, self._inputs(few), self._sample_scores)
         return self._recertify(take_rows(X, rows), truth._replace(groups=codes))

@@ -59,7 +59,10 @@ _RENAMED = {
 # Fitted attributes that an old model lacks have a default on their class.
 _NEW_PARAMETERS: dict[int, dict[str, dict[str, Any]]] = {
     2: {"GibbsClassifier": {"predictor": "vote"}},
-    3: {"GibbsClassifier": {"n_moves": "auto"}},
+    3: {
+        "GibbsClassifier": {"n_moves": "auto"},
+        "CertifiedClassifier": {"metrics": "auto", "criterion": "error"},
+    },
 }
 _RENAMED_ATTRIBUTES = {"_witness": "_sample_scores"}
 
@@ -108,7 +111,16 @@ def migrate_certificate(stored: Mapping[str, Any], version: int) -> Mapping[str,
         stored = {**unknown, "choices": [], **stored}
     if version < 3:
         stored = {"estimated_risk": None, "pooled_risk": None, **stored}
+        if isinstance(stored.get("guarantees"), list):
+            stored = {**stored, "guarantees": list(map(_unobserved, stored["guarantees"]))}
     return stored
+
+
+def _unobserved(guarantee: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Drop an observed balanced accuracy, in which a class without rows counted as 0."""
+    if guarantee["metric"] != "balanced_accuracy":
+        return guarantee
+    return {name: value for name, value in guarantee.items() if name != "observed"}
 
 
 def certificate_of_holdout(state: Mapping[str, Any]) -> dict[str, Any]:

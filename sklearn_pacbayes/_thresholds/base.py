@@ -7,13 +7,13 @@ import numpy as np
 
 from .._certificate import Certificate, ThresholdEvidence
 from .._certificate.assumptions import NOTHING_LEARNT_BEFORE, UNSEEN_ROWS, list_assumptions
-from .._evaluation.measure import rate_of
 from .._evaluation.models import Terms
 from .._evaluation.outcomes import Truth
 from .._evaluation.row_by_row import check_row_by_row
 from .._fitting.seeding import count_of, split_units
 from .._fitting.training import Training, explaining_prediction, other_rows
 from .._fitting.wrapper import CertifiedMetaEstimator
+from .._metrics import Losses, rate_of
 from .._validation import Array
 from .._validation.parameters import COUNT, OPEN_SHARE, Rule, seed_sequence
 from .._validation.rows import count_rows, take_rows
@@ -206,9 +206,10 @@ class ThresholdMetaEstimator(CertifiedMetaEstimator):
         self, evidence: ThresholdEvidence, is_above: Array, is_positive: Array, groups: Array | None
     ) -> dict[str, Any]:
         """Return the arguments of a `Certificate` that the certifying rows determine."""
-        error = rate_of("error", self._is_wrong(is_above, is_positive), groups)
+        method = next((rate.method for rate in evidence.rates), None)  # a recount keeps it
+        error = rate_of("error", Losses(self._is_wrong(is_above, is_positive)), groups, method)
         rates = [
-            rate_at(name, is_above, is_positive, groups, evidence.resolve(name, None))
+            rate_at(name, is_above, is_positive, groups, evidence.resolve(name, None), method)
             for name in self._metrics
         ]
         return {

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from .._certificate.evidence.thresholds import binomial_p_value
+from .._metrics.rates import binomial_p_value
 from .._validation import Array
 
 # Of (start, end, budget): the first position in that range whose test fails, or else `end`.

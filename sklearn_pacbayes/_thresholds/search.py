@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._certificate.evidence.thresholds import MONOTONE, limit_of, p_value
-from .._evaluation.measure import rate_of
+from .._certificate.evidence.thresholds import MONOTONE, limit_of
+from .._metrics import Losses, rate_of
+from .._metrics.rates import p_value
 from .._validation import Array
 from .chains import FirstMiss, binomial_tests, listed_tests, run_chains
 from .failure import not_met
@@ -65,7 +66,7 @@ def _tests(rows: Scored, plan: Plan, thresholds: Array, pooled: Cells) -> dict[s
     p_values = {name: np.ones(len(thresholds)) for name in limits}
     for position, cells in enumerate(cells_by_group(rows, thresholds)):
         for name, limit in limits.items():
-            rate = rate_of(name, group_losses(name, cells), is_zero_one=False)
+            rate = rate_of(name, Losses(group_losses(name, cells)))
             p_values[name][position] = p_value(rate, limit)
     return {name: listed_tests(values[_order(name)]) for name, values in p_values.items()}
 

@@ -8,7 +8,7 @@ import numpy as np
 from .._certificate import Rate
 from .._certificate.evidence.thresholds import as_loss
 from .._certificate.records import Label
-from .._evaluation.measure import rate_of
+from .._metrics import Losses, rate_of
 from .._validation import Array
 
 
@@ -54,13 +54,13 @@ def rate_at(
     is_positive: Array,
     groups: Array | None,
     record: tuple[str, Label | None],
+    method: str | None = None,
 ) -> Rate:
     """Count one metric at one threshold, under the metric and label of `record`."""
     sides = is_above, ~is_above
     cells = Cells(*(side & kind for side in sides for kind in (is_positive, ~is_positive)))
     misses, cases = METRICS[name](cells)  # a sum of masks is their union
-    own_groups = None if groups is None else groups[cases]
-    return rate_of(record[0], misses[cases], own_groups, label=record[1])
+    return rate_of(record[0], Losses(misses, cases), groups, method, label=record[1])
 
 
 def pooled_cells(rows: Scored, thresholds: Array) -> Cells:

@@ -7,6 +7,9 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 
+# A class as a certificate records it.
+Label: TypeAlias = str | int | float | bool
+
 # A two-dimensional NumPy array or a SciPy sparse array; SciPy ships no type information.
 Matrix: TypeAlias = Any
 

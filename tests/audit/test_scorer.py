@@ -56,7 +56,7 @@ def test_a_model_without_a_guaranteed_error_is_answered_with_its_metrics(rows):
             return (replace(g, metric="recall") for g in super().guarantees(inputs, rows))
 
     model = Fake().fit(*rows)
-    evidence = OnlyRecall(**vars(model.certificate_.evidence))
+    evidence = OnlyRecall(unit="row", loss=None, rates=model.certificate_.evidence.rates)
     model.certificate_ = replace(model.certificate_, evidence=evidence)
     with pytest.raises(ValueError, match=r"It certifies: recall\. .*guarantee\(metric, label\)"):
         make_certificate_scorer()(model)

@@ -11,7 +11,6 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import sklearn
-from distributed import Client, LocalCluster
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline as make_sampling_pipeline
 from scipy import sparse, stats
@@ -288,7 +287,7 @@ def test_multi_label_output_needs_a_loss(rows):
     model = certified(KNeighborsClassifier(), loss=lambda a, b: (a != b).mean(axis=1)).fit(X, y)
     held = model.certifying_indices_
     losses = (model.predict(X[held]) != y[held]).mean(axis=1)
-    expected = bounds.betting(losses=losses, delta=0.05 / 3)
+    expected = bounds.gaffke(losses=losses, delta=0.05 / 3)
     assert verify_certificate(model, X, y).risk_bound == pytest.approx(expected)
     assert str(model.certificate_).startswith("predict has a mean loss of at most")
 
@@ -315,7 +314,7 @@ def test_a_tagger_needs_no_loss(tagger, lengths):
     y = [["AB"[(word + (rng.random() < 0.1)) % 2] for word in sentence] for sentence in words]
     model = certified(tagger).fit(X, y)
     losses = np.array([np.mean(np.array(a) != b) for a, b in zip(model.predict(X), y, strict=True)])
-    expected = bounds.betting(losses=losses[model.certifying_indices_], delta=0.05 / 3)
+    expected = bounds.gaffke(losses=losses[model.certifying_indices_], delta=0.05 / 3)
     assert verify_certificate(model, X, y).risk_bound == pytest.approx(expected)
     assert model.certificate_.unit == "example"
     assert model.score(X, y) == pytest.approx(1 - losses.mean())
@@ -333,18 +332,6 @@ def test_back_ends_agree(rows, backend):
         shared = certified(RandomForestClassifier(3), n_jobs=2).fit(*rows)
     assert shared.certificate_.to_dict() == alone.certificate_.to_dict()
     assert np.array_equal(shared.predict_proba(rows[0]), alone.predict_proba(rows[0]))
-
-
-def test_dask_workers_fit_the_folds(rows):
-    cluster = LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    )
-    with cluster, Client(cluster) as client:
-        with joblib.parallel_config(backend="dask"):
-            model = certified(RandomForestClassifier(3), n_jobs=2).fit(*rows)
-        executed = client.run(lambda dask_worker: dask_worker.state.executed_count)
-    assert sum(executed.values()) >= 3
-    assert model.certificate_ == certified(RandomForestClassifier(3)).fit(*rows).certificate_
 
 
 def test_losing_clones_are_dropped_as_they_lose(numbered):

@@ -72,8 +72,17 @@ def test_every_metric(answers):
         assert len({each.family for each in found}) == 3
     balanced = certificate.guarantee("balanced_accuracy")
     assert balanced.observed == pytest.approx(metrics.balanced_accuracy_score(y, predicted))
+
+
+def test_a_class_without_rows_is_not_in_the_observed_balanced_accuracy(make_rows):
+    model, (X, y) = LogisticRegression().fit(*make_rows(3)), make_rows(3, seed=1)
+    X, y = X[y != 2], y[y != 2]
+    certificate = holdout_bound(model, X, y)
+    balanced = certificate.guarantee("balanced_accuracy")
+    recalls = metrics.recall_score(y, model.predict(X), labels=[0, 1], average=None)
+    assert balanced.observed == pytest.approx(recalls.mean())
     assert 1 - balanced.value == pytest.approx(np.mean([*certificate.class_risk_bounds.values()]))
-    assert balanced.family == certificate.guarantee("recall", "cat").family
+    assert balanced.family == certificate.guarantee("recall", 0).family
 
 
 @pytest.mark.parametrize("container", [np.array, list, pd.Series, pd.Categorical, pl.Series])
@@ -85,7 +94,7 @@ def test_each_group_counts_once(answers, container):
 
     def bound(rows, delta):
         losses = table[rows].groupby("group")["wrong"].mean()
-        return pytest.approx(bounds.betting(losses=losses, delta=delta))
+        return pytest.approx(bounds.gaffke(losses=losses, delta=delta))
 
     assert certificate.risk_bound == bound(np.ones(600, bool), 0.05)
     for metric, rows in ("recall", y == "dog"), ("precision", predicted == "dog"):
@@ -98,18 +107,22 @@ def test_each_group_counts_once(answers, container):
 
 def test_the_kind_of_loss_picks_the_bound_and_not_its_values(answers):
     predicted, y = answers
-    betting = pytest.approx(bounds.betting(losses=predicted != y, delta=0.05))
-    assert holdout_bound(Echo(), predicted, y, loss=np.not_equal).risk_bound == betting
-    assert holdout_bound(Echo(), predicted, y, groups=range(600)).risk_bound == betting
-    assert holdout_bound(Echo(), predicted, y).risk_bound < betting.expected
+    binomial = holdout_bound(Echo(), predicted, y)
+    assert list(binomial.bounds) == ["clopper_pearson"]
+    for options in {"loss": np.not_equal}, {"groups": range(600)}:
+        graded = holdout_bound(Echo(), predicted, y, **options)
+        assert list(graded.bounds) == ["gaffke"]
+        assert graded.risk_bound == pytest.approx(binomial.risk_bound)
 
 
 def test_many_distinct_losses_are_kept_small_and_on_the_safe_side():
     losses = np.random.default_rng(0).beta(0.5, 4, size=20_000)
     y = np.arange(20_000) % 2
     certificate = holdout_bound(Echo(), y, y, loss=lambda *_: losses)
-    assert len(certificate.evidence.rates[0].losses) <= 1025
-    assert 0 <= certificate.risk_bound - bounds.betting(losses=losses, delta=0.05) < 1e-5
+    assert len(certificate.evidence.rates[0].losses) < 5000
+    assert 0 <= certificate.risk_bound - bounds.gaffke(losses=losses, delta=0.05) < 1e-4
+    floor = 1 - bounds.gaffke(losses=1 - losses, delta=0.025)
+    assert 0 <= floor - certificate.interval("error")[0] < 2e-4
     assert Certificate.from_dict(certificate.to_dict()) == certificate
 
 

@@ -127,7 +127,7 @@ def test_asking_for_what_is_not_certified_says_what_is(fitted):
     certificate = fitted.certificate_
     recall = certificate.guarantee("recall", np.int64(1))
     assert float(recall) == 1 - certificate.class_vote_risk_bounds[1]
-    for question in ("precision", 1), ("recall",), ("recall", "1"), ("accuracy",):
+    for question in ("precision", 1), ("recall",), ("recall", "1"), ("acuracy",):
         with pytest.raises(ValueError, match=r"'error'.*'recall' with a label among 0, 1"):
             certificate.guarantee(*question)
 

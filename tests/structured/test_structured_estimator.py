@@ -141,14 +141,13 @@ def test_clone_and_search(model):
     assert holdout_bound(search, *fresh) == holdout_bound(model, *fresh)
 
 
-def test_the_holdout_bound_is_the_betting_bound_on_the_distortions(model):
+def test_the_holdout_bound_is_gaffkes_bound_on_the_distortions(model):
     inputs, outputs = noisy_chains(300, seed=1)
     pairs = zip(model.predict(inputs), outputs, strict=True)
     losses = np.array([np.mean(np.array(predicted) != tags) for predicted, tags in pairs])
     bound = holdout_bound(model, inputs, outputs, delta=0.01).risk_bound
-    stakes = np.arange(1, 11)[:, None] / 10
-    wealth = np.prod(1 - stakes + stakes * (1 - losses) / (1 - bound), axis=1).mean()
-    assert wealth == pytest.approx(100)
+    weights = np.random.default_rng(0).dirichlet(np.ones(301), size=20_000)
+    assert np.mean(weights @ np.r_[losses, 1] >= bound) == pytest.approx(0.01, abs=0.003)
 
 
 def test_a_subclass_is_certified_for_its_own_distortion():

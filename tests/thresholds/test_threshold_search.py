@@ -97,7 +97,7 @@ def test_opposed_targets_take_the_best_balanced_accuracy():
     )
 
 
-def test_groups_follow_the_betting_bound():
+def test_groups_follow_gaffkes_bound():
     rows = draw(0, n=1500)._replace(groups=np.random.default_rng(1).integers(400, size=1500) * 3)
     grid = np.union1d(np.linspace(0.05, 0.95, 19), STARTS)
 
@@ -107,7 +107,7 @@ def test_groups_follow_the_betting_bound():
         return [wrong[groups == group].mean() for group in set(groups)]
 
     certified = fallback(
-        grid, lambda t, level: bounds.betting(losses=losses(t), delta=level) <= 0.25
+        grid, lambda t, level: bounds.gaffke(losses=losses(t), delta=level) <= 0.25
     )
     assert choose(rows, {"precision": 0.75}, grid=grid).threshold == min(certified)
     total, count = tallies(rows, grid, ["precision"])["precision"]

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
+from ..._metrics import Rate
+from ..._storage.records import read_record
 from ..records import Bound, Guarantee, Label
 
 if TYPE_CHECKING:
@@ -15,7 +18,7 @@ if TYPE_CHECKING:
 def needed(number: float | None) -> float:
     """Return an input that this kind of evidence cannot do without."""
     if number is None:
-        raise ValueError("A posterior's bounds need its complexity, gamma and n_gammas.")
+        raise ValueError("A posterior's bounds need its risk, complexity, gamma and n_gammas.")
     return number
 
 
@@ -27,6 +30,7 @@ class Wording(NamedTuple):
     opening: tuple[str, ...] = ()  # sentences that come before the guarantees
     expectation: tuple[str, ...] = ()  # those right after them: what to expect, and what to quote
     remarks: tuple[str, ...] = ()  # those that follow the confidence
+    methods: tuple[str, ...] = ()  # for specialists, beside the sources of the inequalities
 
 
 class Evidence(ABC):
@@ -79,6 +83,10 @@ class Evidence(ABC):
         """Return the targets that the model was made to meet, by name."""
         return {}
 
+    def rates_behind(self, guarantee: Guarantee) -> list[Rate]:
+        """Return the rates whose mean value is a guarantee's metric, if they can be tested anew."""
+        return []
+
     def resolve(self, metric: str, label: Label | None) -> tuple[str, Label | None]:
         """Return the metric and label of the record that a user's words stand for."""
         return metric, label
@@ -86,7 +94,7 @@ class Evidence(ABC):
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Self:
         """Undo `dataclasses.asdict`."""
-        return cls(**fields)
+        return read_record(cls, fields)
 
 
 def recall_guarantees(
@@ -108,13 +116,18 @@ def recall_guarantees(
         if label in bounds
     ]
     if len(recalls) > 1:
-        observed = [recall.observed for recall in recalls if recall.observed is not None]
-        yield Guarantee(
-            metric="balanced_accuracy",
-            side="lower",
-            value=sum(recall.value for recall in recalls) / len(recalls),
-            observed=sum(observed) / len(recalls) if observed else None,
-            n_units=sum(recall.n_units for recall in recalls),
-            **shared,
-        )
+        yield mean_recall(recalls, sum(recall.n_units for recall in recalls))
     yield from recalls
+
+
+def mean_recall(recalls: Sequence[Guarantee], n_units: int) -> Guarantee:
+    """A class without rows counts as 0 in the guarantee, and not at all in what was observed."""
+    observed = [recall.observed for recall in recalls if recall.observed is not None]
+    return replace(
+        recalls[0],
+        metric="balanced_accuracy",
+        label=None,
+        value=sum(recall.value for recall in recalls) / len(recalls),
+        observed=sum(observed) / len(observed) if observed else None,
+        n_units=n_units,
+    )

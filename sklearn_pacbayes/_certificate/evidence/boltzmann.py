@@ -139,7 +139,7 @@ class BoltzmannEvidence(Evidence):
         return rows
 
     def bounds(self, certificate: Certificate) -> dict[str, Bound]:
-        rows = self._gibbs_rows(certificate, certificate.empirical_risk)
+        rows = self._gibbs_rows(certificate, needed(certificate.empirical_risk))
         for key, (formula, source) in VOTE.items():
             if self.disagreement is not None and (key != "c_bound" or self._is_exact):
                 value = formula(
@@ -160,7 +160,7 @@ class BoltzmannEvidence(Evidence):
 
     def floors(self, certificate: Certificate) -> dict[str, Bound]:
         # kl(q‖p) = kl(1 − q‖1 − p), so a floor on the risk is a ceiling on the accuracy.
-        mirrored = self._gibbs_rows(certificate, 1 - certificate.empirical_risk)
+        mirrored = self._gibbs_rows(certificate, 1 - needed(certificate.empirical_risk))
         return {
             key: replace(row, value=1 - row.value)
             for key, row in mirrored.items()

@@ -44,7 +44,7 @@ class GaussianEvidence(Evidence):
     def bounds(self, certificate: Certificate) -> dict[str, Bound]:
         n, delta = certificate.n_certifying_samples, certificate._delta_per_candidate
         exact_risk_bound = formulas.chernoff(
-            empirical_risk=certificate.empirical_risk,
+            empirical_risk=needed(certificate.empirical_risk),
             n=n * self.n_draws,
             delta=delta * self.monte_carlo_share,
         )

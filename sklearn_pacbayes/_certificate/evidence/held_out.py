@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from ..rates import SOURCES, Rate
+from ..._metrics import MEAN_BOUNDS, Rate, metric_named
+from ..._metrics.rates import observed_value, worst_value
+from ..provenance import PREDICTIONS
 from ..records import Bound, Guarantee, Label
 from ..wording import EXAMPLES_COUNT_EQUALLY, GROUPS_COUNT_EQUALLY, baseline
-from . import Evidence, Wording, recall_guarantees
+from . import Evidence, Wording, mean_recall
 
 if TYPE_CHECKING:
     from ..certificate import Certificate
 
 
-def _as_f1(overlap: float) -> float:
-    """F1 rises with J, the share of right rows among those of the class or predicted to be."""
-    return 2 * overlap / (1 + overlap)
-
-
 @dataclass(frozen=True, kw_only=True)
 class HeldOutEvidence(Evidence):
-    """The counts behind `holdout_bound` and `CertifiedClassifier`.
+    """The counts behind `certify_predictions`, `holdout_bound` and `CertifiedClassifier`.
 
     Attributes
     ----------
@@ -30,7 +28,8 @@ class HeldOutEvidence(Evidence):
     loss : str or None
         The name of the loss whose mean is the error; None for wrong labels.
     rates : tuple of Rate
-        The error first, then the metrics by class.
+        One for each metric, class and subgroup. Those of one metric and one column of
+        subgroups are a family, and share δ equally.
     """
 
     kind: ClassVar[str] = "held_out"
@@ -39,71 +38,119 @@ class HeldOutEvidence(Evidence):
     loss: str | None
     rates: tuple[Rate, ...]
 
-    def _by_class(self, metric: str) -> list[Rate]:
-        return [rate for rate in self.rates if rate.metric == metric]
+    @cached_property
+    def _rates_by_key(self) -> dict[tuple[str, Any], list[Rate]]:
+        """The rates of each metric and subgroup: one, or one for each class."""
+        return _grouped(((rate.metric, rate.subgroup), rate) for rate in self.rates)
 
-    def _joint_bounds(self, certificate: Certificate, metric: str) -> dict[Any, float]:
-        rates = self._by_class(metric)
-        return {
-            r.label: r.upper_bound(certificate._delta_per_candidate / len(rates)) for r in rates
-        }
+    def _rates(self, metric: str, subgroup: Any = None) -> list[Rate]:
+        return self._rates_by_key.get((metric, subgroup), [])
 
     def bounds(self, certificate: Certificate) -> dict[str, Bound]:
-        [error] = self._by_class("error")
-        value = error.upper_bound(certificate._delta_per_candidate)
-        return {error.method: Bound(value, "predict", True, SOURCES[error.method])}
+        delta = certificate._delta_per_candidate
+        return {
+            r.method: Bound(r.upper_bound(delta), "predict", True, MEAN_BOUNDS[r.method].source)
+            for r in self._rates("error")
+        }
 
     def guarantee_keys(self) -> dict[str, tuple[str, ...]]:
-        return {"predict": (self.rates[0].method,)}
+        keys = tuple(rate.method for rate in self._rates("error"))
+        return {"predict": keys} if keys else {}
 
-    def class_bounds(self, certificate: Certificate, target: str) -> dict[Label, float]:
-        return self._joint_bounds(certificate, "recall") if target == "predict" else {}
+    def class_bounds(self, certificate: Certificate, target: str) -> dict[Any, float]:
+        rates = self._rates("recall") if target == "predict" else []
+        delta = certificate._delta_per_candidate
+        return {rate.label: rate.upper_bound(delta / len(rates)) for rate in rates}
 
     def class_tallies(self) -> dict[Any, tuple[float, int]]:
-        return {rate.label: (rate.total_loss, rate.n_units) for rate in self._by_class("recall")}
+        return {rate.label: (rate.total_loss, rate.n_units) for rate in self._rates("recall")}
 
     def guarantees(
         self, certificate: Certificate, rows: Mapping[str, Bound]
     ) -> Iterator[Guarantee]:
-        error = self.rates[0]
-        yield Guarantee(
-            predictor="predict",
-            metric="error",
-            side="upper",
-            value=rows[error.method].value,
-            observed=error.mean_loss,
-            n_units=error.n_units,
-            family="predict: error",
-        )
-        seen: dict[Any, Any] = {r.label: (r.mean_loss, r.n_units) for r in self._by_class("recall")}
-        for recall in recall_guarantees("predict", self.class_bounds(certificate, "predict"), seen):
-            # A group with rows of several classes counts in each recall, but it is one group.
-            yield recall if recall.metric == "recall" else replace(recall, n_units=error.n_units)
-        for metric, convert in ("precision", float), ("f1", _as_f1):
-            bounds = self._joint_bounds(certificate, metric)
-            for rate in self._by_class(metric):
-                yield Guarantee(
-                    predictor="predict",
-                    metric=metric,
-                    label=rate.label,
-                    side="lower",
-                    value=convert(1 - bounds[rate.label]),
-                    observed=None if rate.mean_loss is None else convert(1 - rate.mean_loss),
-                    n_units=rate.n_units,
-                    family=f"predict: {metric}",
-                )
+        for family, rates in _grouped((_family_of(rate), rate) for rate in self.rates).items():
+            delta = certificate._delta_per_candidate / len(rates)
+            members = [_guarantee(rate, delta, family) for rate in rates]
+            yield from _worst_subgroup_first(list(self._mean_recalls(members)))
+            yield from _worst_subgroup_first(members)
+
+    def _mean_recalls(self, family: list[Guarantee]) -> Iterator[Guarantee]:
+        """Yield the balanced accuracy wherever it has no bound of its own."""
+        by_subgroup = _grouped((g.subgroup, g) for g in family if g.metric == "recall")
+        for subgroup, recalls in by_subgroup.items():
+            if len(recalls) > 1 and not self._rates("balanced_accuracy", subgroup):
+                # A group with rows of several classes counts in each recall, but it is one group.
+                [error] = self._rates("error", subgroup)
+                yield mean_recall(recalls, error.n_units)
+
+    def rates_behind(self, guarantee: Guarantee) -> list[Rate]:
+        metric, subgroup = guarantee.metric, guarantee.subgroup
+        if own := [rate for rate in self._rates(metric, subgroup) if rate.label == guarantee.label]:
+            return own
+        if metric == "accuracy":
+            return [replace(rate, metric=metric) for rate in self._rates("error", subgroup)]
+        return self._rates("recall", subgroup)
+
+    def resolve(self, metric: str, label: Label | None) -> tuple[str, Label | None]:
+        """With two classes, a metric of the scores is the same for either."""
+        rates, classes = self._rates(metric), self.class_tallies()
+        is_shared = rates and rates[0].label is None and metric_named(metric).needs == "scores"
+        return metric, None if is_shared and label in classes else label
+
+    def _remarks(self) -> Iterator[str]:
+        if self.unit == "group":
+            yield GROUPS_COUNT_EQUALLY
+        elif self.unit == "example":
+            yield EXAMPLES_COUNT_EQUALLY
+        elif self.loss is None and (recalls := self._rates("recall")):
+            commonest = max(recalls, key=lambda rate: rate.n_units)
+            yield baseline(commonest.label, commonest.n_units, sum(r.n_units for r in recalls))
+
+    def _methods(self) -> Iterator[str]:
+        pairs = dict.fromkeys((rate.method, rate.metric) for rate in self.rates)
+        for method, metrics in _grouped(pairs).items():
+            names = ", ".join(metric_named(metric).spoken for metric in metrics)
+            yield f"The bound on the {names}: {MEAN_BOUNDS[method].source}."
 
     def wording(self, certificate: Certificate) -> Wording:
-        remarks = []
-        if self.unit == "group":
-            remarks.append(GROUPS_COUNT_EQUALLY)
-        elif self.unit == "example":
-            remarks.append(EXAMPLES_COUNT_EQUALLY)
-        elif self.loss is None and (recalls := self._by_class("recall")):
-            commonest = max(recalls, key=lambda rate: rate.n_units)
-            remarks.append(baseline(commonest.label, commonest.n_units, self.rates[0].n_units))
-        return Wording({"predict": "predict"}, self.loss, remarks=tuple(remarks))
+        record = certificate.provenance
+        is_predictions = record is not None and record.estimator == PREDICTIONS
+        optimism = "The observed figures are optimistic: the model was picked by its results."
+        return Wording(
+            {"predict": "The model" if is_predictions else "predict"},
+            self.loss,
+            expectation=(optimism,) if certificate.n_candidates > 1 else (),
+            remarks=tuple(self._remarks()),
+            methods=tuple(self._methods()),
+        )
 
-    @classmethod
-    def from_dict(cls, fields: Mapping[str, Any]) -> Self:
-        return cls(**{**fields, "rates": tuple(map(Rate.from_dict, fields["rates"]))})
+
+def _grouped(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, list[Any]]:
+    groups: dict[Any, list[Any]] = {}
+    for key, member in pairs:
+        groups.setdefault(key, []).append(member)
+    return groups
+
+
+def _family_of(rate: Rate) -> str:
+    return f"predict: {rate.metric}" + (f" by {rate.subgroup[0]}" if rate.subgroup else "")
+
+
+def _guarantee(rate: Rate, delta: float, family: str) -> Guarantee:
+    return Guarantee(
+        predictor="predict",
+        metric=rate.metric,
+        label=rate.label,
+        subgroup=rate.subgroup,
+        side=metric_named(rate.metric).side,
+        value=worst_value(rate, delta),
+        observed=observed_value(rate),
+        n_units=rate.n_units,
+        family=family,
+    )
+
+
+def _worst_subgroup_first(family: list[Guarantee]) -> list[Guarantee]:
+    if not family or family[0].subgroup is None:
+        return family
+    return sorted(family, key=float, reverse=family[0].side == "upper")

@@ -6,15 +6,11 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar
 
-import numpy as np
-from scipy.special import betaincc
-
-from ..._validation import Array
+from ..._metrics import MEAN_BOUNDS, Rate
+from ..._metrics.rates import p_value
 from ..._validation.labels import plain_label
-from ...bounds._betting import log_wealth
-from ..rates import SOURCES, Rate
 from ..records import Bound, Guarantee, Label
 from ..wording import GROUPS_COUNT_EQUALLY, name_label, percent_ceiling, percent_floor
 from . import Evidence, Wording
@@ -51,18 +47,6 @@ def claim(name: str, value: float) -> str:
     if name == "answered_error":
         return f"{spoken(name)} at most {percent_ceiling(value)}"
     return f"{spoken(name)} at least {percent_floor(value)}"
-
-
-def binomial_p_value(misses: Any, cases: Any, limit: float) -> Array:
-    """Return the chance of so few misses, if their true share were `limit`; 1 with no cases."""
-    return np.where(misses < cases, betaincc(misses + 1, np.maximum(cases - misses, 1), limit), 1.0)
-
-
-def p_value(rate: Rate, limit: float) -> float:
-    """Return a p-value for "the true mean loss is `limit` or more"."""
-    if rate.method != "betting" or not rate.n_units:
-        return float(binomial_p_value(rate.total_loss, rate.n_units, limit))
-    return math.exp(-max(log_wealth(np.array(rate.losses), np.array(rate.counts), limit), 0.0))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,7 +114,7 @@ class ThresholdEvidence(Evidence):
                 f"A loss of {rate.total_loss:g} in {rate.n_units:,} {self.unit}s cannot have "
                 f"certified {claim(name, value)} at delta={delta:g}."
             )
-        tests = "betting tests" if self.unit == "group" else "binomial tests"
+        tests = MEAN_BOUNDS[rate.method].tests
         order = "in a fixed sequence" if name in MONOTONE else "with the fallback of Wiens 2003"
         return Bound(limit, name, True, f"{tests} {order}")
 
@@ -140,10 +124,10 @@ class ThresholdEvidence(Evidence):
         if self.unit == "group":
             if self.grid_size is None:
                 raise ValueError("With groups, the size of the grid of thresholds is needed.")
-            source = f"{SOURCES[rate.method]}, for {self.grid_size} thresholds"
+            source = f"{MEAN_BOUNDS[rate.method].source}, for {self.grid_size} thresholds"
             return Bound(rate.upper_bound(delta / self.grid_size), name, True, source)
         if len(self.targets) == 1 and self.targets[0][0] in MONOTONE:  # the other class chose
-            return Bound(rate.upper_bound(delta), name, True, SOURCES[rate.method])
+            return Bound(rate.upper_bound(delta), name, True, MEAN_BOUNDS[rate.method].source)
         bound = 1.0
         if rate.mean_loss is not None:
             slack = math.sqrt(-math.log(min(delta, 0.5)) / (2 * rate.n_units))
@@ -158,7 +142,9 @@ class ThresholdEvidence(Evidence):
         rows |= {name: self._also(name, delta) for name in others if name not in rows}
         if self._abstains:  # its predict does not depend on the threshold
             error = self._rate("error")
-            rows["error"] = Bound(error.upper_bound(delta), "predict", True, SOURCES[error.method])
+            rows["error"] = Bound(
+                error.upper_bound(delta), "predict", True, MEAN_BOUNDS[error.method].source
+            )
         return {_key(name): bound for name, bound in rows.items()}
 
     def _guaranteed(self) -> list[str]:
@@ -228,11 +214,6 @@ class ThresholdEvidence(Evidence):
             "Only observed, not guaranteed: "
             f"{'; '.join(f'{spoken(name)} ({self._seen(name)})' for name in seen)}.",
         )
-
-    @classmethod
-    def from_dict(cls, fields: Mapping[str, Any]) -> Self:
-        rates = tuple(map(Rate.from_dict, fields["rates"]))
-        return cls(**{**fields, "rates": rates, "targets": tuple(map(tuple, fields["targets"]))})
 
 
 def _key(name: str) -> str:

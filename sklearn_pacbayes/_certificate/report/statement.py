@@ -8,34 +8,25 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..evidence import Wording
-from ..evidence.thresholds import TARGETS
 from ..records import Guarantee
-from ..wording import confidence, name_label, percent_ceiling, percent_floor
+from ..wording import (
+    claim_text,
+    confidence,
+    limit_text,
+    name_label,
+    name_subgroup,
+    name_value,
+    observed_text,
+    percent_ceiling,
+    value_text,
+    words_of,
+)
 from .rendering import Section
 
 if TYPE_CHECKING:
     from ..certificate import Certificate
 
-_MOST_CLASSES_PRINTED = 20
-_METRIC_NAMES = {
-    "balanced_accuracy": "balanced accuracy",
-    "f1": "F1",
-    "error_or_tie": "error, counting ties",
-    "answered_error": "error among the answered",
-    "answered_share": "share answered",
-}
-_GLOSSARY = {
-    "error": "Error: how often the answer is wrong, or the mean of the loss that is named above.",
-    "balanced_accuracy": "Balanced accuracy: the mean of the recalls of the classes.",
-    "recall": "Recall of a class: the share of its true members that the model finds.",
-    "precision": "Precision of a class: how often the model is right when it names that class.",
-    "specificity": "Specificity: the recall of the negative class.",
-    "npv": "Negative predictive value: the precision of the negative class.",
-    "f1": "F1 of a class: the harmonic mean of its recall and its precision.",
-    "answered_error": "Error among the answered: how often the model is wrong on the cases that "
-    "it does not pass to a person.",
-    "answered_share": "Share answered: the cases that the model does not pass to a person.",
-}
+_MOST_ROWS_PRINTED = 20
 _RECOMPUTE = """import json
 from sklearn_pacbayes import Certificate
 
@@ -43,26 +34,16 @@ with open("certificate.json", encoding="utf-8") as record:
     print(Certificate.from_dict(json.load(record)))"""
 
 
-def _metric_name(metric: str) -> str:
-    return _METRIC_NAMES.get(metric, metric)
-
-
-def _limit(guarantee: Guarantee) -> str:
-    rounded = percent_ceiling if guarantee.side == "upper" else percent_floor
-    return rounded(guarantee.value)
-
-
 def _claim(guarantee: Guarantee) -> str:
-    return f"{'at most' if guarantee.side == 'upper' else 'at least'} {_limit(guarantee)}"
+    return claim_text(guarantee.metric, guarantee.side, guarantee.value)
 
 
 def _observed(guarantee: Guarantee) -> str:
-    if guarantee.observed is None:
-        return "not recorded" if guarantee.n_units else "no cases"
-    return f"{guarantee.observed:.1%} of {guarantee.n_units:,}"
+    return observed_text(guarantee.metric, guarantee.observed, guarantee.n_units)
 
 
-def _sentence(guarantee: Guarantee, wording: Wording, unit: str) -> str:
+def _sentence(guarantee: Guarantee, wording: Wording, certificate: Certificate) -> str:
+    unit, has_subject = certificate.unit, certificate.risk_bound is not None
     name, claim = wording.predictors[guarantee.predictor], _claim(guarantee)
     new = "the rows of a new group, on average" if unit == "group" else f"new {unit}s"
     if guarantee.metric == "error" and guarantee.value >= 1:
@@ -75,9 +56,24 @@ def _sentence(guarantee: Guarantee, wording: Wording, unit: str) -> str:
         text = f"Where it answers, {name} is wrong on {claim} of {new}"
     elif guarantee.metric == "answered_share":
         text = f"It answers {claim} of {new}"
+    elif compared := words_of(guarantee.metric).difference_of:
+        is_loss = compared == "error" and wording.loss
+        spoken = f"mean {wording.loss}" if is_loss else words_of(compared).spoken
+        text = f"Against the baseline, its {spoken} is {claim}"
     else:
-        text = f"Its {_metric_name(guarantee.metric)} is {claim}"
+        text = f"{'Its' if has_subject else 'The'} {words_of(guarantee.metric).spoken} is {claim}"
     return text + ("." if guarantee.observed is None else f" (observed: {_observed(guarantee)}).")
+
+
+def _estimates(certificate: Certificate) -> str:
+    """Say what to expect, in words that follow the guarantee on the error of ``predict``."""
+    text = ""
+    if certificate.estimated_risk is not None:
+        text += f" Expect about {certificate.estimated_risk:.1%}."
+    if certificate.pooled_risk is not None:
+        pooled = f"{certificate.pooled_risk:.1%}"
+        text += f" Over pooled rows it was {pooled}, and that has no guarantee."
+    return text
 
 
 def _callable_predictors(certificate: Certificate, wording: Wording) -> list[str]:
@@ -89,11 +85,13 @@ def _callable_predictors(certificate: Certificate, wording: Wording) -> list[str
 def _headlines(certificate: Certificate, wording: Wording) -> Section:
     predictors = _callable_predictors(certificate, wording)
     lines = [
-        _sentence(guarantee, wording, certificate.unit)
+        _sentence(guarantee, wording, certificate)
+        + (_estimates(certificate) if (predictor, guarantee.metric) == ("predict", "error") else "")
         for predictor in predictors
         for guarantee in certificate.guarantees
         if guarantee.predictor == predictor
         and guarantee.label is None
+        and guarantee.subgroup is None
         and (guarantee.metric == "error" or predictor == "predict")
     ]
     if certificate.wrapper is not None and "predict" not in predictors:
@@ -107,28 +105,64 @@ def _headlines(certificate: Certificate, wording: Wording) -> Section:
             "A pipeline or a search does not forward answers, which says where it answers. Call it "
             "on the model inside, such as search.best_estimator_.answers(X)."
         )
+    if certificate.risk_bound is None and certificate.pooled_risk is not None:
+        lines.append(f"Over pooled rows, the observed error is {certificate.pooled_risk:.1%}.")
     return Section((*wording.opening, *lines, *wording.expectation))
 
 
+def _tables(
+    title: str, heading: str, cells: Mapping[tuple[Any, str], str], most: int | None
+) -> Iterator[Section]:
+    """Lay out the cells of each row and metric. Comparisons get a table of their own."""
+    names = list(dict.fromkeys(name for name, _ in cells))
+    if len(names[:most]) < len(names):
+        title += f", for the first {most} of {len(names):,}"
+    metrics = [words_of(metric) for metric in dict.fromkeys(metric for _, metric in cells)]
+    own = {metric.name: metric.spoken for metric in metrics if not metric.difference_of}
+    compared = {m.name: words_of(m.difference_of).spoken for m in metrics if m.difference_of}
+    for text, columns in (title, own), ("And against the baseline", compared):
+        rows = [
+            (name, *(cells.get((name, metric), "not certified") for metric in columns))
+            for name in names[:most]
+        ]
+        if columns:
+            yield Section((f"{text}:",), table=((heading, *columns.values()), *rows))
+
+
 def _by_class(certificate: Certificate, wording: Wording, most: int | None) -> Iterator[Section]:
+    if wording.opening:  # which has given them, in the words of the target
+        return
     predictor = next(iter(wording.predictors))
     cells = {
-        (guarantee.label, guarantee.metric): f"{_limit(guarantee)} ({_observed(guarantee)})"
-        for guarantee in certificate.guarantees
-        if guarantee.predictor == predictor and guarantee.label is not None
+        (name_label(g.label), g.metric): f"{limit_text(g.metric, g.side, g.value)} ({_observed(g)})"
+        for g in certificate.guarantees
+        if g.predictor == predictor and g.label is not None and g.subgroup is None
     }
-    if not cells or wording.opening:  # which has given them, in the words of the target
-        return
-    labels, metrics = (list(dict.fromkeys(part)) for part in zip(*cells, strict=True))
-    rows = [
-        (name_label(label), *(cells.get((label, metric), "not certified") for metric in metrics))
-        for label in labels[:most]
-    ]
     name = wording.predictors[predictor].split(" (")[0]
     title = f"By class, {name[0].lower()}{name[1:]} reaches at least (in brackets, as observed)"
-    if len(labels) > len(rows):
-        title += f", for the first {len(rows)} of {len(labels)} classes"
-    yield Section((f"{title}:",), table=(("class", *map(_metric_name, metrics)), *rows))
+    yield from _tables(title, "class", cells, most)
+
+
+def _by_subgroup(certificate: Certificate, most: int | None) -> Iterator[Section]:
+    """Give the metrics that have no class; those that have one are in the details."""
+    cells: dict[str, dict[tuple[str, str], str]] = {}
+    sizes: dict[Any, int] = {}
+    shown = [(g, *g.subgroup) for g in certificate.guarantees if g.subgroup and g.label is None]
+    for g, _, _ in shown:
+        sizes[g.subgroup] = max(sizes.get(g.subgroup, 0), g.n_units)
+    for g, column, value in shown:
+        seen = "no cases" if g.observed is None else value_text(g.metric, g.observed)
+        name = f"{name_value(value)} ({sizes[g.subgroup]:,})"
+        cell = _claim(g) if words_of(g.metric).difference_of else f"{_claim(g)} ({seen})"
+        cells.setdefault(column, {})[name, g.metric] = cell
+    for column, table in cells.items():
+        title = f"By {name_label(column)}, the worst first (in brackets, as observed)"
+        yield from _tables(title, f"subgroup ({certificate.unit}s)", table, most)
+    if any(g.subgroup for g in certificate.guarantees):
+        text = "The guarantees on one metric hold in all the subgroups of a column at once."
+        if any(g.subgroup and g.label is not None for g in certificate.guarantees):
+            text += " details() lists those on each class in each subgroup."
+        yield Section((text,))
 
 
 def _candidates(certificate: Certificate) -> str:
@@ -160,26 +194,33 @@ def _assumptions(certificate: Certificate, wording: Wording) -> Section:
 
 def statement(certificate: Certificate) -> list[Section]:
     wording = certificate.evidence.wording(certificate)
+    meaning, unit = _meaning(certificate, wording), certificate.unit
+    hint = f"Every {unit} is taken for a separate subject; if several share one, pass groups=."
+    separate = () if unit == "group" else (hint,)
     return [
         _headlines(certificate, wording),
-        *_by_class(certificate, wording, _MOST_CLASSES_PRINTED),
-        _meaning(certificate, wording),
+        *_by_class(certificate, wording, _MOST_ROWS_PRINTED),
+        *_by_subgroup(certificate, _MOST_ROWS_PRINTED),
+        meaning._replace(sentences=meaning.sentences + separate),
         _assumptions(certificate, wording),
     ]
 
 
 def _every_guarantee(guarantees: Sequence[Guarantee]) -> tuple[tuple[str, ...], ...]:
-    rows = (
+    rows = [
         (
             guarantee.predictor,
-            _metric_name(guarantee.metric),
+            words_of(guarantee.metric).spoken,
             "" if guarantee.label is None else name_label(guarantee.label),
+            "" if guarantee.subgroup is None else name_subgroup(guarantee.subgroup),
             _claim(guarantee),
             _observed(guarantee),
         )
         for guarantee in guarantees
-    )
-    return (("predictor", "metric", "class", "guarantee", "observed"), *rows)
+    ]
+    rows.insert(0, ("predictor", "metric", "class", "subgroup", "guarantee", "observed"))
+    has_subgroups = any(guarantee.subgroup for guarantee in guarantees)
+    return tuple(row if has_subgroups else row[:3] + row[4:] for row in rows)
 
 
 def _inequalities(certificate: Certificate) -> Iterator[Section]:
@@ -194,7 +235,9 @@ def _inequalities(certificate: Certificate) -> Iterator[Section]:
         )
         for key, bound in certificate.bounds.items()
     ]
-    inputs = [f"empirical risk {certificate.empirical_risk:.4f}"]
+    inputs = []
+    if certificate.empirical_risk is not None:
+        inputs.append(f"empirical risk {certificate.empirical_risk:.4f}")
     if certificate.complexity is not None:
         inputs.append(f"complexity {certificate.complexity:.2f} nats")
     if certificate.gamma is not None:
@@ -202,7 +245,10 @@ def _inequalities(certificate: Certificate) -> Iterator[Section]:
             f"gamma {certificate.gamma:.4g} (of {certificate.n_gammas}, by {certificate.criterion})"
         )
     inputs.append(f"delta {certificate._delta_per_candidate:.4g} for each candidate")
-    sentences = [f"Inputs: {', '.join(inputs)}."]
+    sentences = [
+        f"Inputs: {', '.join(inputs)}.",
+        *certificate.evidence.wording(certificate).methods,
+    ]
     if len({bound.target for bound in certificate.bounds.values()}) < len(rows):
         sentences.append(
             "Each inequality holds alone, so quoting the least of them is not valid. Those behind "
@@ -238,9 +284,7 @@ def audit_page(certificate: Certificate, stored: Mapping[str, Any]) -> list[Sect
     wording = certificate.evidence.wording(certificate)
     predictors = _callable_predictors(certificate, wording)
     shown = [guarantee for guarantee in certificate.guarantees if guarantee.predictor in predictors]
-    metrics = {guarantee.metric for guarantee in shown}
-    if certificate.evidence.resolve("npv", None)[1] is not None:  # it has a positive class
-        metrics |= {*TARGETS, "error"}
+    metrics = map(words_of, dict.fromkeys(guarantee.metric for guarantee in shown))
     reading = (
         f"“{next(iter(wording.predictors))}” is the model's answer for a case. The certifying "
         f"{certificate.unit}s are the labelled cases that the proof rests on. "
@@ -261,8 +305,9 @@ def audit_page(certificate: Certificate, stored: Mapping[str, Any]) -> list[Sect
     return [
         _headlines(certificate, wording)._replace(heading="The claim"),
         *_by_class(certificate, wording, None),
+        *_by_subgroup(certificate, None),
         _meaning(certificate, wording),
-        Section((reading,), bullets=tuple(v for k, v in _GLOSSARY.items() if k in metrics)),
+        Section((reading,), bullets=tuple(f"{m.spoken}: {m.meaning}." for m in metrics)),
         Section((evidence,), table=_every_guarantee(shown), heading="The evidence"),
         _assumptions(certificate, wording)._replace(heading="The assumptions"),
         _origin(certificate),

@@ -1,0 +1,184 @@
+"""The classes of predictions that come without a model, and the class of each score."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from .._certificate.wording import some_of
+from .._validation import Array
+from .._validation.alerts import warn
+from .._validation.labels import as_labels, plain_label
+from .._validation.rows import columns_of, is_missing
+from .columns import as_column, names_of, without_tensor
+from .scores import as_scores
+
+
+def complete_column(name: str, values: Any) -> Array:
+    """Return labels or numbers as a plain array, and refuse missing ones."""
+    column = as_column(name, values)
+    if column.dtype == object:
+        try:
+            distinct = set(column.tolist())
+        except TypeError as error:
+            raise ValueError(f"{name} must hold numbers or strings, but: {error}.") from error
+        if not any(isinstance(value, str) or is_missing(value) for value in distinct):
+            numbers = np.array(column.tolist())
+            column = numbers if numbers.dtype.kind in "bif" else column
+        elif any(map(is_missing, distinct)):
+            _refuse_missing(name, np.fromiter(map(is_missing, column), bool))
+    if column.dtype.kind in "fmM":
+        _refuse_missing(name, ~np.isfinite(column))
+    return column
+
+
+def _refuse_missing(name: str, is_absent: Array) -> None:
+    if len(rows := np.flatnonzero(is_absent)):
+        raise ValueError(
+            f"{name} has a missing or infinite value at row {rows[0]} ({len(rows):,} in all). Fill "
+            "it in; a prediction that is no class counts as wrong. Dropping such rows certifies "
+            "the model on the others alone."
+        )
+
+
+def has_fractions(values: Array) -> bool:
+    return values.dtype.kind == "f" and bool((values != np.floor(values)).any())
+
+
+def are_quantities(true: Array, answers: Mapping[str, Array]) -> bool:
+    """Whether numbers are a regressor's: fractions, mostly distinct, or predicted between."""
+    if any(column.dtype.kind not in "iuf" for column in (true, *answers.values())):
+        return False
+    values = np.unique(true)
+    is_closed = all(np.isin(column, values).all() for column in answers.values())
+    return has_fractions(true) or 2 * len(values) > len(true) or not is_closed
+
+
+def distinct_labels(name: str, column: Array) -> list[Any]:
+    if has_fractions(column):
+        cure = "Pass scores as baseline_score." if name == "baseline" else "Pass scores as y_score."
+        raise ValueError(
+            f"{name} holds fractions, such as {column[column != np.floor(column)][0]:g}, and not "
+            f"labels. {'' if name == 'y_true' else cure + ' '}For a regressor, pass loss=."
+        )
+    try:
+        labels = as_labels(column, len(column))
+    except ValueError as error:
+        raise ValueError(f"{name} must hold labels of one type: {error}") from error
+    return sorted(set(labels.tolist())) if labels.dtype == object else list(np.unique(labels))
+
+
+def known_classes(
+    true: Array, answers: Mapping[str, Array], labels: Any, y_score: Any
+) -> list[Any]:
+    """Return `labels` in their order; by default, those that anything names, sorted."""
+    classes = distinct_labels("y_true", true)
+    if labels is not None:
+        classes = _checked_labels(labels, classes)
+    elif len(names := _column_names(y_score)) > 1:
+        classes = _with_named_classes(classes, names)
+    for name, column in answers.items():
+        answered = distinct_labels(name, column)
+        unknown = [label for label in answered if label not in set(classes)]
+        if len(unknown) == len(answered) or (unknown and _is_text(unknown) != _is_text(classes)):
+            raise ValueError(
+                f"y_true and {name} share no value: one holds {_shown(classes)}, and the other "
+                f"{_shown(answered)}. Encode them alike, or name every class in labels."
+            )
+        if unknown and labels is None:
+            warn(
+                f"{name} holds {_shown(unknown)}, which y_true never does. Each is wrong, and "
+                "taken for a class without rows. If it is no class, list the classes in labels; "
+                "if these are scores, pass them as such."
+            )
+            classes = sorted(classes + unknown)
+    return classes
+
+
+def _is_text(labels: list[Any]) -> bool:
+    return isinstance(labels[0], str)
+
+
+def _shown(labels: list[Any]) -> str:
+    return some_of(map(plain_label, labels), 5)
+
+
+def _checked_labels(labels: Any, present: list[Any]) -> list[Any]:
+    if isinstance(labels, str) or not hasattr(labels, "__len__") or not len(labels):
+        raise ValueError(f"labels must be a list of the classes; got {labels!r}.")
+    column = complete_column("labels", labels if hasattr(labels, "shape") else list(labels))
+    if len(distinct_labels("labels", column)) < len(column):
+        raise ValueError("labels names a class twice. List each once.")
+    if lacking := [label for label in present if label not in set(column)]:
+        raise ValueError(f"y_true holds {_shown(lacking)}, which labels lacks. List every class.")
+    return list(column)
+
+
+def _column_names(scores: Any) -> list[Any]:
+    return [] if columns_of(scores) is None else names_of(scores)
+
+
+def _with_named_classes(classes: list[Any], names: list[Any]) -> list[Any]:
+    """Add the classes that have a column of scores but no row, if the columns name the others."""
+    texts = {str(plain_label(label)) for label in classes}
+    further = [name for name in names if name not in classes and str(name) not in texts]
+    are_alike = all(_is_text([name]) == _is_text(classes) for name in further)
+    return (
+        sorted(classes + further)
+        if are_alike and len(names) - len(further) == len(classes)
+        else classes
+    )
+
+
+def _class_named(name: Any, classes: list[Any]) -> Any:
+    named = (c for c in classes if c == name or str(plain_label(c)) == str(name))
+    return next(named, None)
+
+
+def positive_class(pos_label: Any, classes: list[Any], scores: Mapping[str, Any]) -> Any:
+    """Return the class that single columns of scores are for; of two, by default the later."""
+    if pos_label is not None:
+        if pos_label not in classes:
+            raise ValueError(
+                f"pos_label is {pos_label!r}, which is not among the classes {_shown(classes)}. "
+                "Spell it as in y_true; or, if no row has it, list it in labels."
+            )
+        return pos_label
+    for name, given in scores.items():
+        if np.shape(given[:1])[1:] not in ((), (1,)):
+            continue
+        for column in _column_names(given):
+            if isinstance(column, str) and (named := _class_named(column, classes)) is not None:
+                return named
+        if set(classes) not in ({0, 1}, {-1, 1}):
+            raise ValueError(
+                f"{name} has one column, and nothing tells which of the classes {_shown(classes)} "
+                "it is for. Pass pos_label, or a column for each class."
+            )
+    return max(classes)
+
+
+def scores_by_class(name: str, given: Any, classes: list[Any], positive: Any) -> dict[Any, Array]:
+    """Match columns to classes: a frame's by name, and an array's in the order of `classes`."""
+    scores, names = as_scores(name, without_tensor(given)), _column_names(given)
+    if len(classes) < 2:
+        raise ValueError(
+            f"y_true holds only the class {_shown(classes)}, so {name} cannot be matched to the "
+            "classes. List them all in labels."
+        )
+    owners = [_class_named(column, classes) for column in names] or classes
+    if scores.shape[1] == 1:
+        if names and isinstance(names[0], str) and owners[0] not in (None, positive):
+            raise ValueError(
+                f"The column of {name} is named {names[0]!r}, but the positive class is "
+                f"{plain_label(positive)!r}. Pass that class's scores, or change pos_label."
+            )
+        return {positive: scores[:, 0]}
+    if scores.shape[1] != len(classes) or set(owners) != set(classes):
+        found = f"the columns {some_of(names)}" if names else f"{scores.shape[1]} columns"
+        raise ValueError(
+            f"{name} has {found}, but the {len(classes)} classes are {_shown(classes)}. Give a "
+            "frame with a column named after each class; or an array, and its columns' classes in "
+            "labels, such as model.classes_."
+        )
+    return dict(zip(owners, scores.T, strict=True))

@@ -1,0 +1,133 @@
+"""Columns that stand beside the labels: predictions, and the subgroups of ``by``."""
+
+from collections.abc import Mapping, Set
+from typing import Any
+
+import numpy as np
+
+from .._certificate.wording import some_of
+from .._metrics import Subgroups
+from .._validation import Array, Label
+from .._validation.labels import plain_label
+from .._validation.rows import as_array, as_objects, columns_of, is_missing, library_of
+
+MOST_SUBGROUPS = 1000
+
+
+def without_tensor(values: Any) -> Any:
+    """Return a PyTorch tensor as an array, even if it has gradients or a type that NumPy lacks."""
+    if not hasattr(values, "detach"):
+        return values
+    return np.asarray((values.double() if values.is_floating_point() else values).detach().cpu())
+
+
+def length_of(name: str, values: Any) -> int:
+    is_sized = len(values.shape) if hasattr(values, "shape") else hasattr(values, "__len__")
+    if not is_sized or isinstance(values, str | bytes | Mapping | Set):
+        raise TypeError(
+            f"{name} must be a list, an array or a column with one item for each row, such as "
+            f"table['name']; got a {type(values).__name__}."
+        )
+    return int(values.shape[0]) if hasattr(values, "shape") else len(values)
+
+
+def check_aligned(given: Mapping[str, Any]) -> None:
+    """Refuse columns of unequal lengths, and pandas objects that name other rows."""
+    (first, n_rows), *others = [(name, length_of(name, values)) for name, values in given.items()]
+    for name, length in others:
+        if length != n_rows:
+            raise ValueError(
+                f"{name} has {length:,} rows, but {first} has {n_rows:,}. Give one entry for each "
+                "row, in the same order."
+            )
+    indexes = [
+        (name, x.index)
+        for name, x in given.items()
+        if library_of(x) == "pandas" and hasattr(x, "index")
+    ]
+    for name, index in indexes[1:]:
+        if not index.equals(indexes[0][1]):
+            raise ValueError(
+                f"The indexes of {name} and {indexes[0][0]} disagree, so their rows may not "
+                "match. Align them with .loc or .reindex; or, if the rows are in the same order, "
+                "pass .to_numpy()."
+            )
+
+
+def as_column(name: str, values: Any) -> Array:
+    """Return one value for each row, none of them converted to another's type."""
+    values = without_tensor(values)
+    if (columns := columns_of(values)) is not None and len(columns) == 1:
+        values = columns[0]
+    if isinstance(values, list | tuple):
+        column = as_objects(
+            [without_tensor(x)[()] for x in values] if hasattr(values[0], "detach") else values
+        )
+    elif np.ma.isMaskedArray(values):
+        column = np.array(values.tolist(), object)
+    else:
+        column = as_array(values) if library_of(values) and columns is None else np.asarray(values)
+    column = column[:, 0] if column.shape[1:] == (1,) else column
+    if column.ndim != 1:
+        raise ValueError(f"{name} must be one column; got the shape {column.shape}.")
+    return column
+
+
+def names_of(table: Any) -> list[Any]:
+    return list(table.column_names if library_of(table) == "pyarrow" else table.columns)
+
+
+def named_columns(by: Any) -> dict[str, Any]:
+    """Return the columns of ``by``, each as it was given."""
+    if by is None:
+        return {}
+    if isinstance(by, Mapping):
+        pairs = list(by.items())
+    elif (columns := columns_of(by)) is not None:
+        pairs = list(zip(names_of(by), columns, strict=True))
+    else:
+        name = getattr(by, "name", None)
+        pairs = [("subgroup" if name is None or name == "" else name, by)]
+    named = {str(name): column for name, column in pairs}
+    if len(named) < len(pairs):
+        raise ValueError(f"by has two columns of one name, among {some_of(named)}. Rename one.")
+    return named
+
+
+def read_subgroups(by: Any, **beside: Any) -> dict[str, Subgroups]:
+    """Split each column of ``by``, once it is known to match the rows of the arguments `beside`."""
+    columns = named_columns(by)
+    if columns:
+        check_aligned(beside | {f"by[{name!r}]": column for name, column in columns.items()})
+    return {name: _split(f"by[{name!r}]", column) for name, column in columns.items()}
+
+
+def _split(name: str, given: Any) -> Subgroups:
+    column = as_column(name, given)
+    if column.dtype.kind in "mM":  # tolist would turn nanoseconds into integers
+        texts = (
+            np.datetime_as_string(column, "auto")
+            if column.dtype.kind == "M"
+            else column.astype(str)
+        )
+        column = np.where(np.isnat(column), None, texts)  # type: ignore[call-overload]
+    cells = column.tolist()
+    try:
+        names = {cell: _subgroup_value(cell) for cell in dict.fromkeys(cells)}
+    except TypeError as error:
+        raise ValueError(f"{name} must hold numbers or strings, but: {error}.") from error
+    values = sorted(set(names.values()), key=lambda x: (x is None, isinstance(x, str), x))
+    if len(values) > MOST_SUBGROUPS:
+        raise ValueError(
+            f"{name} has {len(values):,} values, and the limit is {MOST_SUBGROUPS:,}. Cut it into "
+            "bands, as with pandas.cut. If it names subjects, such as patients, pass it as groups."
+        )
+    positions = {value: position for position, value in enumerate(values)}
+    codes = {cell: positions[value] for cell, value in names.items()}
+    return Subgroups(values, np.fromiter(map(codes.__getitem__, cells), np.int16, len(cells)))
+
+
+def _subgroup_value(cell: Any) -> Label | None:
+    if is_missing(cell):
+        return None
+    return str(cell) if cell in (np.inf, -np.inf) else plain_label(cell)  # JSON has no infinity
