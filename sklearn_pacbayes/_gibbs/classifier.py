@@ -13,9 +13,10 @@ from .._evaluation.models import Terms
 from .._evaluation.signing import signature
 from .._fingerprints import record_rows
 from .._fitting import draft_of
+from .._fitting.fitted_objects import assumptions_of_parameters
 from .._fitting.tasks import single_blas_thread
 from .._validation import Array, Matrix
-from .._validation.groups import encode_groups
+from .._validation.groups import encode_groups, warn_of_mistaken_groups
 from .._validation.labels import as_labels, check_comparable, positions_in
 from .._validation.parameters import prediction_rng, seed_sequence
 from . import vote
@@ -232,7 +233,9 @@ class GibbsClassifier(SeparatorModel):
         with draft_of(self) as draft:
             fields = draft._fit(X, y, groups)
             record = record_rows(X, y, draft._groups)
-            signed = signature(self, record, fields["assumptions"])
+            warn_of_mistaken_groups(groups, self.delta, fields["n_certifying_samples"])
+            doubts = assumptions_of_parameters(self, "transformer", self.transformer, record.digest)
+            signed = signature(self, record, fields["assumptions"] + doubts)
             draft.certificate_ = Certificate(**fields | signed)
             draft._row_sketch = draft.best_separator_._row_sketch = record.sketch
         return self

@@ -34,9 +34,10 @@ def test_a_model_of_noise_inside_the_transformer_is_doubted_because_it_breaks_th
     rng = np.random.default_rng(0)
     X, y = rng.standard_normal((200, 1000)), rng.integers(2, size=200)
     step = FunctionTransformer(LogisticRegression().fit(X, y).predict_proba)
-    model = small(transformer=step).fit(X, y)
+    with pytest.warns(UserWarning, match="a fitted LogisticRegression.*model's transformer="):
+        model = small(transformer=step).fit(X, y)
     assert model.certificate_.risk_bound < 0.4  # the truth is one half
-    assert_doubted(model, "LogisticRegression", "in the model's transformer=")
+    assert "a fitted LogisticRegression" in get_certificate(model).assumptions[-1]
 
 
 @pytest.mark.parametrize(

@@ -112,6 +112,7 @@ def test_steps_that_learn_are_refused(rows, steps, culprit):
     assert "trust_upstream" in get_certificate(pipeline, trust_upstream=True).assumptions[-1]
 
 
+@pytest.mark.filterwarnings("ignore:The model's transformer carries")
 def test_frozen_steps_need_trust(rows):
     frozen = FrozenEstimator(PCA().fit(rows[0]))
     inside = small(transformer=make_pipeline(Normalizer(), columns("drop"), "passthrough"))
