@@ -16,7 +16,7 @@ from .report.statement import audit_page, specialists_table, statement
 from .requirements import interval_of, verdict_on
 from .selection import find_guarantee
 from .stored import as_stored, read_certificate
-from .verdict import Verdict
+from .verdict import Verdict, _sections
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -357,9 +357,17 @@ class Certificate:
                 "Pass the result of to_dict unchanged."
             ) from error
 
-    def to_html(self) -> str:
-        """Return a page that stands alone: claim, evidence, assumptions, and how to recompute."""
-        return as_page("Model certificate", audit_page(self, self.to_dict()))
+    def to_html(self, *, title: str | None = None, verdict: Verdict | None = None) -> str:
+        """Return a page that stands alone: claim, evidence, assumptions, and how to recompute.
+
+        Parameters
+        ----------
+        title : str, default=None
+        verdict : Verdict, default=None
+            The result of this certificate's `check`.
+        """
+        opening = [] if verdict is None else _sections(verdict)
+        return as_page(title or "Model certificate", [*opening, *audit_page(self, self.to_dict())])
 
     def __getstate__(self) -> dict[str, Any]:
         # Pickles go through the dict, so there is one stored format to keep readable.
