@@ -1,6 +1,28 @@
-"""The optional import of matplotlib."""
+"""What all pictures share: the colour of each metric, and the optional import of matplotlib."""
 
 from typing import Any
+
+# Metrics that are drawn together differ in lightness too, for print and for colour-blind readers.
+_COLOURS = {
+    "error": "#d55e00",
+    "accuracy": "#117733",
+    "balanced_accuracy": "#332288",
+    "recall": "#0072b2",
+    "specificity": "#009e73",
+    "precision": "#e69f00",
+    "npv": "#cc79a7",
+    "f1": "#882255",
+    "roc_auc": "#7b52ab",
+    "brier": "#8c6d31",
+    "answered_error": "#b2182b",
+    "answered_share": "#3a9fbf",
+}
+_OTHER_COLOUR = "#555555"
+
+
+def colour_of(metric: str) -> str:
+    """Return a metric's colour in hex; a difference from a baseline has that of its metric."""
+    return _COLOURS.get(metric.removesuffix("_difference"), _OTHER_COLOUR)
 
 
 def axes_or_new(ax: Any) -> Any:
