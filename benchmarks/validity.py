@@ -164,7 +164,7 @@ SETTINGS = {
         noise(30), 20, smc(gamma=60.0, **ALL_ROWS), control=without_complexity
     ),
     # One particle an island is never resampled, and has one move a temperature to keep up.
-    "smc, too weak to mix": Setting(blobs(10), 60, smc(2, gamma=200.0, **ALL_ROWS)),
+    "smc, too weak to mix": Setting(blobs(10), 60, smc(2, n_moves=1, gamma=200.0, **ALL_ROWS)),
     "smc, informed prior": Setting(blobs(4, radius=0.8), 500, smc(prior="informed", prior_size=50)),
     "smc, selection on noise": Setting(
         noise(300), 50, smc(transformer=SelectKBest(k=5), gamma=40.0)

@@ -76,6 +76,10 @@ class GibbsClassifier(SeparatorModel):
         pool. With "smc" it is rounded up to a multiple of `n_islands`.
     n_islands : int, default=4
         How many independent runs of "smc" share them; at least 2. Each is one parallel task.
+    n_moves : int or "auto", default="auto"
+        How often "smc" moves each separator at each temperature. "auto" is as often as a pilot run
+        found that temperature to need. More moves take longer and may tighten the guarantees,
+        which hold with any number.
     prior : {"isotropic", "informed"}, default="isotropic"
         The prior π: N(0, I), or centred on a logistic regression of the prior rows, which
         gives much tighter guarantees.
@@ -185,6 +189,7 @@ class GibbsClassifier(SeparatorModel):
         sampler: str = "smc",
         n_separators: int | str = "auto",
         n_islands: int = 4,
+        n_moves: int | str = "auto",
         prior: str = "isotropic",
         prior_size: str | int | float = "auto",
         standardize: str | bool = "auto",
@@ -204,6 +209,7 @@ class GibbsClassifier(SeparatorModel):
         self.sampler = sampler
         self.n_separators = n_separators
         self.n_islands = n_islands
+        self.n_moves = n_moves
         self.prior = prior
         self.prior_size = prior_size
         self.standardize = standardize

@@ -21,6 +21,8 @@ from .separators import IdleColumns, Separators
 _MOST_ROTATED = 1024
 # Above this share of non-zeros, dense products are the faster.
 _DENSE_ABOVE = 0.15
+# An axis with less than this share of the largest second moment holds only rounding errors.
+_ROUNDING = 1e-14
 
 
 @dataclass(frozen=True)
@@ -54,24 +56,26 @@ class Features:
 
 @dataclass(frozen=True)
 class Basis:
-    """The sampler's coordinates: a rotation of the columns that some certifying row uses."""
+    """The sampler's coordinates: those axes, after a rotation, that some certifying row uses."""
 
     used: Array  # boolean, (n_features + 1,)
     rotation: Array | None
 
-    def enter(self, centre: Array) -> Array:
-        """Express a centre of shape (n_scores, n_features + 1) in the sampler's coordinates."""
-        centre = centre[:, self.used]
+    def _rotated(self, centre: Array) -> Array:
         return centre if self.rotation is None else centre @ self.rotation
 
+    def enter(self, centre: Array) -> Array:
+        """Express a centre of shape (n_scores, n_features + 1) in the sampler's coordinates."""
+        return self._rotated(centre)[:, self.used]
+
     def leave(self, islands: list[Array], centre: Array, rng: np.random.Generator) -> Array:
-        """Undo `enter` for particles. The energy ignores unused columns: they follow the prior."""
+        """Undo `enter` for particles. The energy ignores unused axes: they follow the prior."""
         weights = np.empty((*centre.shape, sum(island.shape[2] for island in islands)))
-        idle = centre[:, ~self.used, None]
+        idle = self._rotated(centre)[:, ~self.used, None]
         for part, island in zip(np.split(weights, len(islands), axis=2), islands, strict=True):
-            part[:, self.used] = island if self.rotation is None else self.rotation @ island
+            part[:, self.used] = island
             part[:, ~self.used] = idle + rng.standard_normal((*idle.shape[:2], island.shape[2]))
-        return weights
+        return weights if self.rotation is None else self.rotation @ weights
 
 
 def embed(
@@ -130,22 +134,25 @@ def _embed_dense(
         peaks = _peaks(np.abs(block).max(axis=1))
         block /= peaks[:, None]
         norms = np.maximum(np.linalg.norm(block, axis=1), 1.0)
-        unit[span] = block * (signs[span] / norms)[:, None]
-        lengths[span] = _lengths(peaks, norms)
+        block *= (signs[span] / norms)[:, None]
+        unit[span], lengths[span] = block, _lengths(peaks, norms)
         if second_moment is not None:
-            second_moment += unit[span].T @ unit[span]
-    rotation = None
-    if second_moment is not None:
-        rotation = _principal_axes(second_moment)
-        for span in row_blocks(len(rows), n_weights):
-            unit[span] = unit[span] @ rotation
-    return unit, lengths, Basis(np.ones(n_weights, dtype=bool), rotation)
+            second_moment += block.T @ block
+    if second_moment is None:
+        return unit, lengths, Basis(np.ones(n_weights, dtype=bool), None)
+    basis, axes = _principal_axes(second_moment)
+    for span in row_blocks(len(rows), n_weights):
+        unit[span, : axes.shape[1]] = unit[span] @ axes
+    return unit[:, : axes.shape[1]], lengths, basis
 
 
-def _principal_axes(second_moment: Array) -> Array:
-    axes = np.linalg.eigh(second_moment)[1]
+def _principal_axes(second_moment: Array) -> tuple[Basis, Array]:
+    """Return the basis and its used axes. One-hot columns and wide tables leave many unused."""
+    moments, axes = np.linalg.eigh(second_moment)
     # The sign of an eigenvector is arbitrary; fixing it keeps fits comparable across machines.
-    return axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(len(axes))])
+    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(len(axes))])
+    used = moments >= _ROUNDING * moments[-1]
+    return Basis(used, axes), axes[:, used]
 
 
 def _embed_sparse(

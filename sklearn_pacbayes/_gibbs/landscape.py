@@ -22,7 +22,7 @@ from .._fitting.tasks import LARGEST_TEAM, Spread
 from .._validation import Array, Matrix
 from .separators import multiply, soft_loss
 
-_DENSE_TILE = 2**20
+_DENSE_TILE = 2**18
 # Each sparse tile adds a whole dense gradient, so there should be few of them.
 _SPARSE_TILE = 2**21
 # Tiles are summed in this many shares however many threads there are, which fixes the rounding.
@@ -73,11 +73,6 @@ class Landscape:
         return self.rows.shape[0] if self.shares is None else round(self.shares.sum())
 
     @cached_property
-    def n_effective_rows(self) -> float:
-        """How many rows of equal share would give a mean as precise."""
-        return self._n_units if self.shares is None else self._n_units**2 / np.sum(self.shares**2)
-
-    @cached_property
     def _row_weights(self) -> Array | None:
         if self.shares is None and np.all(self.class_weights == 1):
             return None
@@ -113,10 +108,9 @@ class Landscape:
             row_weights = np.ones(len(labels), np.float32)
             if self._row_weights is not None:
                 row_weights = self._row_weights[span]
-            errors = loss = row_weights @ (margin <= 0).astype(row_weights.dtype)
-            if self.lengths is not None:
-                loss = row_weights @ soft_loss(margin * self.lengths[span, None])
-            return np.array([loss, errors], dtype=np.float64)
+            soft = None if self.lengths is None else soft_loss(margin * self.lengths[span, None])
+            errors = row_weights @ np.less_equal(margin, 0, out=margin)
+            return np.array([errors if soft is None else row_weights @ soft, errors], np.float64)
 
         energies, errors = self._sum_over_tiles(totals, particles.shape[2])
         total = self._n_units if self._row_weights is None else self._row_weights.sum()

@@ -13,7 +13,7 @@ from scipy.optimize import brentq
 from .._boltzmann.grid import Curve, Objective, best_point, tilt, trace_curve
 from .._validation import Array
 from .landscape import Checkpoint, Landscape
-from .smc import Stage, draw, move, resample, smoothing_width
+from .smc import Population, Stage, draw, move, resample, smoothing_width
 
 LEAST_PILOT_SIZE = 32
 _LARGEST_PILOT_SIZE = 256
@@ -21,14 +21,19 @@ _LARGEST_PILOT_SIZE = 256
 _HEAVY_WORK = 500_000
 # Rows × weights below which stages are too cheap to save on.
 _LIGHT_WORK = 100_000
-
-# The effective sample size that a rise of γ keeps, up to the first of these steps and from the
-# second. Long steps soon part the copies that resampling makes, so they afford bolder rises.
+# The effective sample size that a rise of γ keeps: with light work, and otherwise.
 _EFFECTIVE_SHARES = (0.8, 0.7)
-_BOLD_STEPS = (0.3, 0.5)
+
 _TARGET_ACCEPTANCE = 0.45
 _STEP_RANGE = (1e-3, 0.5)
-_FINAL_MOVES = 3
+# A stage has mixed once the energies' correlation with those at its start is this low.
+_MIXED_CORRELATION = 0.6
+_MOST_MOVES = 4
+_EXTRA_FINAL_MOVES = 2
+# The variance that steering by a part of the rows may add to a move's log acceptance ratio.
+_ALLOWED_NOISE = 2.0
+# More parts, or smaller ones, save no time.
+_MOST_PARTS, _LEAST_PART_SIZE = 32, 200
 # How far past its best γ the pilot looks before it believes that the bound has turned up.
 _OVERSHOOT = 1.6
 
@@ -49,8 +54,8 @@ class _Visit(NamedTuple):
     risks: Array
 
 
-class _Lookout:
-    """Watches for the criterion to turn up.
+class _StoppingRule:
+    """Tells when the criterion has turned up.
 
     A bound costs as much at one temperature as at many, and the best one only moves forward. So
     the visits are judged in batches, when the latest is far enough past the best one known.
@@ -70,21 +75,15 @@ class _Lookout:
         if not self._is_far_past_best(visits[-1].gamma):
             return False
         objective = self._objective
-        gammas, log_normalisers, energies, risks = np.transpose(
-            [
-                (visit.gamma, visit.log_normaliser, visit.energies.mean(), visit.risks.mean())
-                for visit in visits
-                if visit.gamma >= objective.grid[0]
-            ]
-        )
-        nats = np.maximum(-log_normalisers - gammas * energies, 0.0)
-        values = objective.evaluate(objective.criterion, gammas, risks, nats)
+        gammas = np.array([visit.gamma for visit in visits if visit.gamma >= objective.grid[0]])
+        curve = _pooled_curve(visits, gammas)
+        values = objective.evaluate(objective.criterion, gammas, *curve)
         best = values.argmin()
         self._best_gamma = gammas[best]
         if not self._is_far_past_best(gammas[-1]):
             return False
         # While the risk is still near chance, a rise may be the hump that comes before the fall.
-        has_learnt = risks[best] < 0.8 * self._chance_risk
+        has_learnt = curve.risks[best] < 0.8 * self._chance_risk
         return bool(has_learnt or values[-1] > min(values[best] + 0.1, 0.9999))
 
 
@@ -93,50 +92,48 @@ def run_pilot(
     centre: Array,
     objective: Objective,
     island_size: int,
+    n_moves: int | None,
     seed: np.random.SeedSequence,
     on_stage: Callable[[], object] = lambda: None,
     checkpoint: Checkpoint | None = None,
 ) -> Pilot:
+    """Raise γ until the criterion turns up. Without `n_moves`, each stage gets what it needs."""
     landscape = replace(landscape, checkpoint=checkpoint)
     rng = np.random.default_rng(seed)
-    grid = objective.grid
     work = landscape.rows.shape[0] * centre.size
     size = island_size // 2 if work >= _HEAVY_WORK else island_size
+    share = _EFFECTIVE_SHARES[0 if work < _LIGHT_WORK else 1]
     population = draw(landscape, centre, min(max(size, LEAST_PILOT_SIZE), _LARGEST_PILOT_SIZE), rng)
-    stage = Stage(0.0, _STEP_RANGE[1], np.ones(centre.shape[1], dtype=np.float32), n_parts=1)
+    stage = Stage(0.0, _STEP_RANGE[1], np.ones(centre.shape[1]), _most_parts(landscape))
     stages, log_normaliser = [], 0.0
     visits = [_Visit(0.0, 0.0, population.energies, population.risks)]
-    force = landscape.force(
-        population.particles, smoothing_width(landscape, stage), 0, _count_parts(landscape, 0.0)
-    )
-    lookout = _Lookout(objective, landscape.n_classes)
-    while stage.gamma < grid[-1] and not lookout.has_turned_up(visits):
-        farthest = min(grid[-1], 2 * stage.gamma + np.sqrt(objective.n))
-        gamma = _next_gamma(population.energies, stage.gamma, farthest, _share_to_keep(stage, work))
+    rule = _StoppingRule(objective, landscape.n_classes)
+    while stage.gamma < objective.grid[-1] and not rule.has_turned_up(visits):
+        farthest = min(objective.grid[-1], 2 * stage.gamma + np.sqrt(objective.n))
+        gamma = _next_gamma(population.energies, stage.gamma, farthest, share)
         weights, log_mean_weight = tilt(population.energies, gamma - stage.gamma)
         log_normaliser += log_mean_weight
+        stage = _tune_kicks(landscape, population.particles, replace(stage, gamma=gamma))
         population = resample(population, weights, rng)
-        stage = Stage(gamma, stage.step, _speeds(force, gamma), _count_parts(landscape, gamma))
-        population, acceptance, force = move(landscape, centre, population, stage, rng)
-        step = np.clip(stage.step * np.exp(acceptance - _TARGET_ACCEPTANCE), *_STEP_RANGE)
-        stage = replace(stage, step=float(step))
+        population, stage = _mix(landscape, centre, population, stage, n_moves, rng)
         stages.append(stage)
         visits.append(_Visit(gamma, log_normaliser, population.energies, population.risks))
         on_stage()
+    return _conclude(objective, stages, visits, _EXTRA_FINAL_MOVES if n_moves is None else 0)
 
-    gammas = grid[: np.searchsorted(grid, stage.gamma, side="right")]
+
+def _conclude(
+    objective: Objective, stages: list[Stage], visits: list[_Visit], n_extra_moves: int
+) -> Pilot:
+    """Choose the best point of the grid, and end the plan there."""
+    gammas = objective.grid[: np.searchsorted(objective.grid, stages[-1].gamma, side="right")]
     curve = _pooled_curve(visits, gammas)
     values = objective.evaluate(objective.criterion, gammas, *curve)
     chosen = best_point(values, curve.risks)
-    plan = [earlier for earlier in stages if earlier.gamma < grid[chosen]]
-    plan.append(replace(stages[len(plan)], gamma=float(grid[chosen]), n_moves=_FINAL_MOVES))
+    plan = [stage for stage in stages if stage.gamma < gammas[chosen]]
+    last = stages[len(plan)]
+    plan.append(replace(last, gamma=float(gammas[chosen]), n_moves=last.n_moves + n_extra_moves))
     return Pilot(tuple(plan), curve, float(values[chosen]))
-
-
-def _share_to_keep(stage: Stage, work: int) -> float:
-    if work < _LIGHT_WORK:
-        return _EFFECTIVE_SHARES[0]
-    return float(np.interp(stage.step, _BOLD_STEPS, _EFFECTIVE_SHARES))
 
 
 def _next_gamma(energies: Array, gamma: float, farthest: float, share: float) -> float:
@@ -152,15 +149,52 @@ def _next_gamma(energies: Array, gamma: float, farthest: float, share: float) ->
     return float(min(gamma + max(increment, 0.005 * gamma), farthest))
 
 
-def _count_parts(landscape: Landscape, gamma: float) -> int:
-    # The posterior at γ is as sharp as one from about γ rows, so a few times that many steer it.
-    return max(1, int(landscape.n_effective_rows / (3 * gamma + 600)))
+def _most_parts(landscape: Landscape) -> int:
+    return min(max(landscape.rows.shape[0] // _LEAST_PART_SIZE, 1), _MOST_PARTS)
 
 
-def _speeds(force: Array, gamma: float) -> Array:
-    # The variance of the force estimates the curvature of the energy, which is the right mass.
-    masses = 1 + gamma**2 * force.var(axis=2, dtype=np.float64).mean(axis=0)
-    return (masses**-0.5).astype(np.float32)
+def _tune_kicks(landscape: Landscape, particles: Array, stage: Stage) -> Stage:
+    """Set the speeds, and how few rows may steer a kick, from the forces of two parts of the rows.
+
+    What the two share is the true force, and what differs is the noise of taking a part.
+    """
+    n_parts, width = max(stage.n_parts, 2), smoothing_width(landscape, stage)
+    first, second = (landscape.force(particles, width, part, n_parts) for part in (0, 1))
+    total, gap = (first + second).astype(np.float64), (first - second).astype(np.float64)
+    # The variance of the force on all rows estimates the energy's curvature: the right mass.
+    shared = np.maximum(total.var(axis=2) - gap.var(axis=2), 0) / 4
+    variances = (shared + gap.var(axis=2) / (2 * n_parts)).mean(axis=0)
+    speeds = (1 + stage.gamma**2 * variances) ** -0.5
+    # Each part beyond the first adds this much noise to a move.
+    squared_impulses = (stage.gamma * stage.step * speeds) ** 2
+    noise = stage.n_kicks * np.sum(squared_impulses * (gap**2).mean(axis=2)) / (2 * n_parts)
+    affordable = 1 + _ALLOWED_NOISE / max(noise, 1e-9)
+    return replace(stage, speeds=speeds, n_parts=min(int(affordable), _most_parts(landscape)))
+
+
+def _mix(
+    landscape: Landscape,
+    centre: Array,
+    population: Population,
+    stage: Stage,
+    n_moves: int | None,
+    rng: np.random.Generator,
+) -> tuple[Population, Stage]:
+    """Move the particles until they have mixed, and note the step and the moves that it took."""
+    start = population.energies
+    for count in range(1, (n_moves or _MOST_MOVES) + 1):
+        population, acceptance = move(landscape, centre, population, stage, rng)
+        step = np.clip(stage.step * np.exp(acceptance - _TARGET_ACCEPTANCE), *_STEP_RANGE)
+        stage = replace(stage, step=float(step), n_moves=count)
+        if n_moves is None and _has_mixed(start, population.energies):
+            break
+    return population, stage
+
+
+def _has_mixed(before: Array, after: Array) -> bool:
+    # The mean squared change is (1 − correlation) times the sum of the variances.
+    needed = (1 - _MIXED_CORRELATION) * (before.var() + after.var())
+    return bool(np.mean((after - before) ** 2) >= needed)
 
 
 def _pooled_curve(visits: list[_Visit], gammas: Array) -> Curve:

@@ -11,6 +11,7 @@ from .._boltzmann.grid import Objective
 from .._boltzmann.tally import Units, loss_blocks
 from .._fitting.tasks import progress_bar, run_tasks, thread_team
 from .._validation import Array, Matrix
+from .._validation.parameters import is_option
 from .embedding import embed
 from .landscape import Landscape
 from .pilot import Pilot, run_pilot
@@ -89,18 +90,18 @@ def _run_pilots(
     seed: np.random.SeedSequence,
 ) -> list[Pilot]:
     """Run several pilots as tasks, or a single one with its rows shared among threads."""
-    streams = seed.spawn(len(centres))
-    if len(centres) > 1:
-        pairs = zip(centres, streams, strict=True)
-        tasks = [(landscape, centre, objective, island_size, stream) for centre, stream in pairs]
+    n_moves = None if is_option(settings.n_moves, "auto") else int(settings.n_moves)
+    pairs = zip(centres, seed.spawn(len(centres)), strict=True)
+    tasks = [(centre, objective, island_size, n_moves, stream) for centre, stream in pairs]
+    if len(tasks) > 1:
         with progress_bar(settings.verbose, "Choosing gamma", len(tasks)) as advance:
-            return run_tasks(run_pilot, tasks, n_jobs=settings.n_jobs, on_done=advance)
+            arguments = [(landscape, *task) for task in tasks]
+            return run_tasks(run_pilot, arguments, n_jobs=settings.n_jobs, on_done=advance)
     with (
         progress_bar(settings.verbose, "Choosing gamma", None) as advance,
         thread_team(settings.n_jobs) as spread,
     ):
-        shared = replace(landscape, spread=spread)
-        return [run_pilot(shared, centres[0], objective, island_size, streams[0], advance)]
+        return [run_pilot(replace(landscape, spread=spread), *tasks[0], advance)]
 
 
 def _picking_costs(settings: Settings, seed: np.random.SeedSequence) -> Array:

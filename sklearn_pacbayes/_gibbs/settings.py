@@ -42,6 +42,7 @@ _RULES = GRID_RULES | {
         f"a positive integer up to the limit of {MAX_SEPARATORS:,}",
     ).or_auto(),
     "n_islands": COUNT,
+    "n_moves": COUNT.or_auto(),
     "prior": one_of("isotropic", "informed"),
     "prior_size": COUNT_OR_SHARE.or_auto(),
     "standardize": Rule(lambda x: isinstance(x, bool | np.bool_), "True or False").or_auto(),
@@ -74,6 +75,7 @@ class Settings:
     sampler: str
     n_separators: Any
     n_islands: int
+    n_moves: Any
     prior: str
     prior_size: Any
     standardize: Any

@@ -19,9 +19,9 @@ from .._validation import Array
 from .landscape import Checkpoint, Landscape
 
 # A move ends once it has turned about this many radians: going on gains less than it costs.
-_ENOUGH_TURN = 1.1
-_MOST_KICKS = 4
-_SMOOTHING_PER_STEP = 2.1
+_ENOUGH_TURN = 1.5
+_MOST_KICKS = 5
+_SMOOTHING_PER_STEP = 1.9
 
 
 class Population(NamedTuple):
@@ -43,12 +43,6 @@ class Stage:
     @property
     def n_kicks(self) -> int:
         return min(max(round(_ENOUGH_TURN / self.step), 1), _MOST_KICKS)
-
-
-class Moved(NamedTuple):
-    population: Population
-    acceptance: float  # the mean chance
-    force: Array  # at the first kick; the pilot learns the masses from it
 
 
 class Island(NamedTuple):
@@ -91,13 +85,13 @@ def move(
     population: Population,
     stage: Stage,
     rng: np.random.Generator,
-) -> Moved:
-    """Give each particle one Hamiltonian move.
+) -> tuple[Population, float]:
+    """Give each particle one Hamiltonian move; also return the mean chance of acceptance.
 
     The Gaussian part of the motion is an exact rotation. Kicks see random parts of the rows, in an
     order that reads the same backwards, which keeps the proposal reversible.
     """
-    mean, speeds = centre[:, :, None], stage.speeds[:, None].astype(np.float64)
+    mean, speeds = centre[:, :, None], stage.speeds[:, None]
     width = smoothing_width(landscape, stage)
     parts = _palindrome(rng.permutation(stage.n_parts), stage.n_kicks)
     # With the offset from the centre as the real part and the momentum as the imaginary, a
@@ -110,10 +104,7 @@ def move(
     impulse = (stage.gamma * stage.step * speeds).astype(np.float32)
     state *= half_turn
     for index, part in enumerate(parts):
-        force = landscape.force(state.real + mean, width, part, stage.n_parts)
-        if index == 0:
-            first_force = force
-        state.imag += force * impulse
+        state.imag += impulse * landscape.force(state.real + mean, width, part, stage.n_parts)
         state *= half_turn if index == len(parts) - 1 else half_turn**2
     gaussian_after = _squared_norms(state.real) + _squared_norms(state.imag)
 
@@ -125,7 +116,7 @@ def move(
     accepted = rng.random(len(chances)) < chances
     pairs = zip(proposal, population, strict=True)
     moved = Population(*(np.where(accepted, new, old) for new, old in pairs))
-    return Moved(moved, float(chances.mean()), first_force)
+    return moved, float(chances.mean())
 
 
 def run_island(
@@ -147,5 +138,5 @@ def run_island(
         gamma = stage.gamma
         population = resample(population, weights, rng)
         for _ in range(stage.n_moves):
-            population = move(landscape, centre, population, stage, rng).population
+            population, _ = move(landscape, centre, population, stage, rng)
     return Island(population.particles, population.energies, log_normaliser)

@@ -227,7 +227,7 @@ def test_rows_by_separators_are_never_held_whole(make_rows, sampler):
 
 
 def test_sparse_rows_are_never_made_dense():
-    X = sparse.random_array((4000, 20_000), density=2e-4, format="csr", random_state=0)
+    X = sparse.random_array((4000, 20_000), density=2e-4, random_state=np.random.default_rng(0))
     y = np.arange(4000) % 2
     model = GibbsClassifier(n_separators=16, gamma=10, random_state=0)
     assert peak_bytes(lambda: model.fit(X, y).predict(X)) < 4000 * 20_000

@@ -8,7 +8,7 @@ from sklearn.datasets import load_breast_cancer
 from sklearn_pacbayes import GibbsClassifier
 from sklearn_pacbayes._boltzmann.grid import Objective
 from sklearn_pacbayes._boltzmann.tally import Units
-from sklearn_pacbayes._gibbs import pilot
+from sklearn_pacbayes._gibbs import pilot, posterior, smc
 from sklearn_pacbayes._gibbs.embedding import Features, embed
 from sklearn_pacbayes._gibbs.landscape import Landscape
 from sklearn_pacbayes._gibbs.separators import Scaling
@@ -64,8 +64,8 @@ def test_normaliser_on_real_data_matches_long_runs():
     assert log_normaliser == pytest.approx(-11.36, abs=0.4)
 
 
-@pytest.mark.parametrize(("step", "n_parts"), [(0.5, 1), (0.35, 5), (1e-4, 1)])
-def test_small_runs_are_unbiased_whether_or_not_they_mix(step, n_parts):
+@pytest.mark.parametrize(("step", "n_parts", "n_moves"), [(0.5, 1, 2), (0.35, 5, 1), (1e-4, 1, 1)])
+def test_small_runs_are_unbiased_whether_or_not_they_mix(step, n_parts, n_moves):
     X, y = make_two_circles(40, 0.5)
     labels, gamma = (y > 0).astype(int), 12.0
     energies = plain_energies(X, labels, sphere_points(100_000), [1, 1])
@@ -73,7 +73,7 @@ def test_small_runs_are_unbiased_whether_or_not_they_mix(step, n_parts):
     expected = [boltzmann.mean(), (boltzmann * energies).mean()]
 
     landscape, _ = landscape_of(X, labels, [1.0, 1.0])
-    plan = tuple(Stage(g, step, np.array([1, 0.5, 0.8]), n_parts) for g in (4.0, gamma))
+    plan = tuple(Stage(g, step, np.array([1, 0.5, 0.8]), n_parts, n_moves) for g in (4.0, gamma))
     seeds = np.random.SeedSequence(0).spawn(1200)
     runs = [run_island(landscape, np.zeros((1, 3)), plan, 4, seed) for seed in seeds]
     estimates = np.array(
@@ -103,7 +103,7 @@ def test_moves_leave_the_posterior_invariant(class_weights, soft, n_parts, step)
     start = population = Population(particles, *landscape.losses(particles))
     stage = Stage(gamma, step, np.array([1, 0.6]), n_parts)
     for _ in range(6):
-        population = move(landscape, basis.enter(centre), population, stage, rng).population
+        population, _ = move(landscape, basis.enter(centre), population, stage, rng)
 
     def moments(state):
         flat = state.particles.reshape(-1, len(state.energies))
@@ -145,7 +145,7 @@ def test_with_groups_the_energy_is_the_mean_of_their_means():
     assert energies == pytest.approx(np.mean(each, axis=0))
 
 
-@pytest.mark.parametrize(("step", "n_kicks"), [(0.5, 2), (0.4, 3), (0.3, 4), (1e-3, 4)])
+@pytest.mark.parametrize(("step", "n_kicks"), [(0.7, 2), (0.5, 3), (0.4, 4), (1e-3, 5)])
 @pytest.mark.parametrize("n_parts", [1, 2, 7])
 def test_kicks_read_the_same_backwards(step, n_kicks, n_parts, monkeypatch):
     parts = []
@@ -210,12 +210,81 @@ def test_the_pilot_stops_at_the_first_temperature_well_past_the_best(best_gamma,
         return 0.2 + np.log(gammas / best_gamma) ** 2 / 100
 
     monkeypatch.setattr(Objective, "evaluate", valley)
-    lookout = pilot._Lookout(Objective("kl", np.geomspace(5, 5000, 99), 500, 0.05, True), 2)
+    rule = pilot._StoppingRule(Objective("kl", np.geomspace(5, 5000, 99), 500, 0.05, True), 2)
     gammas, losses = best_gamma * 1.1 ** np.arange(-60, 20), np.full(4, 0.1)
     visits = [pilot._Visit(gamma, 0.0, losses, losses) for gamma in gammas]
-    last = next(end for end in range(len(visits)) if lookout.has_turned_up(visits[: end + 1]))
+    last = next(end for end in range(len(visits)) if rule.has_turned_up(visits[: end + 1]))
     assert gammas[last - 1] < 1.6 * best_gamma <= gammas[last]
     assert len(calls) < len(calls[-1]) / 3
+
+
+def plan_of(monkeypatch, X, y, **parameters):
+    """Fit, check that each island made the moves of one plan, and return that plan."""
+    plans, moves = [], []
+    monkeypatch.setattr(
+        posterior, "run_island", lambda *a, **k: plans.append(a[2]) or run_island(*a, **k)
+    )
+    monkeypatch.setattr(smc, "move", lambda *a: moves.append(a[3]) or move(*a))
+    GibbsClassifier(n_separators=128, random_state=0, **parameters).fit(X, y)
+    replayed = [stage for stage in plans[0] for _ in range(stage.n_moves)]
+    assert list(map(id, moves)) == 4 * list(map(id, replayed))
+    return plans[0]
+
+
+@pytest.mark.parametrize("prior", ["isotropic", "informed"])
+@pytest.mark.parametrize("n_moves", [1, np.int64(7)])
+def test_a_number_of_moves_holds_at_every_stage(rows, prior, n_moves, monkeypatch):
+    plan = plan_of(monkeypatch, *rows, prior=prior, n_moves=n_moves)
+    assert {stage.n_moves for stage in plan} == {n_moves}
+
+
+@pytest.mark.parametrize("n_moves", [0, -1, 1.5, True, "many", None])
+def test_a_bad_number_of_moves_is_refused(rows, n_moves):
+    with pytest.raises(ValueError, match="n_moves"):
+        GibbsClassifier(n_moves=n_moves).fit(*rows)
+
+
+def test_sharp_stages_get_more_moves_and_more_rows_than_flat_ones(make_rows, monkeypatch):
+    plan = plan_of(monkeypatch, *make_rows(3, n_rows=2000), gamma=2000)
+    flat, sharp = plan[:4], plan[-5:-1]
+    assert [stage.n_moves for stage in flat] == [1] * 4
+    assert np.mean([stage.n_moves for stage in sharp]) >= 2
+    assert min(stage.n_parts for stage in flat) > 2 * max(stage.n_parts for stage in sharp)
+
+
+def test_on_a_long_table_the_particles_reach_the_posterior():
+    """By quadrature: on normal rows, a separator's risk follows from its angle to the rule."""
+    rng, n_columns, gamma = np.random.default_rng(0), 30, 1000
+    X = rng.standard_normal((30_000, n_columns))
+    y = X[:, 0] + 0.4 * rng.standard_normal(len(X)) > 0
+    model = GibbsClassifier(
+        gamma=gamma, n_separators=64, intercept_scaling=0, random_state=0, **PAPER
+    )
+    certificate = model.fit(X, y).certificate_
+
+    angles = np.linspace(0, np.pi, 10_000)
+    risks = np.arccos(np.cos(angles) / np.hypot(1, 0.4)) / np.pi
+    risks += np.mean((X[:, 0] > 0) != y) - risks[0]  # the luck of this sample
+    prior = np.sin(angles) ** (n_columns - 2)
+    tilted = prior * np.exp(-gamma * risks)
+    risk = np.average(risks, weights=tilted)
+    assert certificate.empirical_risk == pytest.approx(risk, abs=0.004)  # it overfits by 0.002
+    divergence = -np.log(tilted.sum() / prior.sum()) - gamma * risk
+    assert certificate.complexity == pytest.approx(divergence, abs=3)
+
+
+def test_axes_that_no_row_uses_are_not_sampled_and_keep_their_prior():
+    rng = np.random.default_rng(0)
+    X, labels = rng.standard_normal((50, 2)) * [1, 1e-5], rng.integers(2, size=50)
+    X = np.c_[X, X[:, 0]]
+    landscape, basis = landscape_of(X, labels, [1, 1])
+    assert landscape.rows.shape == (50, 3)
+    centre = np.array([[3.0, 1, -1, 2]])
+    population = draw(landscape, basis.enter(centre), 4000, rng)
+    weights = basis.leave([population.particles], centre, rng)
+    assert weights[0].mean(axis=1) == pytest.approx(centre[0], abs=0.07)
+    assert np.cov(weights[0]) == pytest.approx(np.eye(4), abs=0.1)
+    assert population.energies == pytest.approx(plain_energies(X, labels, weights, [1, 1]))
 
 
 def test_resampling_is_unbiased():
