@@ -18,6 +18,7 @@ MODELS = {
     "default": {},
     "criterion=kl": {"criterion": "kl"},
     "prior=informed": {"prior": "informed"},
+    "n_moves=12": {"n_moves": 12},  # slow, so measured only on request
 }
 
 
@@ -39,14 +40,17 @@ def measure_split(models, seed, X, X_test, y, y_test):
 
     for name in models:
         model = GibbsClassifier(random_state=seed, **MODELS[name]).fit(X, y)
-        certificate = model.certificate_
+        certificate, error = model.certificate_, 1 - model.score(X_test, y_test)
         figures = {
-            "error": 1 - model.score(X_test, y_test),
+            "error": error,
             "vote_bound": certificate.vote_risk_bound,
             "gibbs_error": model.gibbs_risk(X_test, y_test),
             "gibbs_bound": certificate.gibbs_risk_bound,
             "separator_error": 1 - model.best_separator_.score(X_test, y_test),
             "separator_bound": certificate.separator_risk_bound,
+            "theorem_5": certificate.bounds["oneto"].value,
+            "bias_of_estimate": certificate.estimated_risk - error,
+            "bias_of_observed": certificate.guarantee("error").observed - error,
         }
         yield name, figures
 
@@ -75,7 +79,7 @@ def summarise(by_set):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=["binary", "multiclass"])
-    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS)[:-1])
     parser.add_argument("--repeats", type=int, default=5, help="seeds of each model on each split")
     parser.add_argument("--jobs", type=int, default=-1, help="data sets measured at once")
     options = parser.parse_args()

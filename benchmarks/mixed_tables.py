@@ -17,7 +17,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn_pacbayes import GibbsClassifier
 
 from .reporting import publish
-from .suites import KEEL
+from .suites import read_table
 
 N_ROWS = 4000
 KEEL_WITH_TEXT = ["german", "crx", "saheart", "breast", "mushroom", "chess", "splice"]
@@ -86,10 +86,7 @@ GENERATED = {
 def load(name):
     if name in GENERATED:
         return GENERATED[name](np.random.default_rng(0))
-    if not KEEL.is_dir():
-        raise SystemExit("The benchmark data are missing: run `make benchmarks/data/keel_ds`.")
-    table = pd.read_csv(KEEL / f"{name}.dat", header=None, skipinitialspace=True)
-    return table.iloc[:, :-1].rename(columns=str), table.iloc[:, -1].astype(str).str.strip()
+    return read_table(name)
 
 
 def encoder(frame, sparse_threshold):
@@ -98,8 +95,9 @@ def encoder(frame, sparse_threshold):
     steps = [
         ("numbers", SimpleImputer(), numbers),
         ("kinds", OneHotEncoder(handle_unknown="ignore"), kinds),
-        *[("text", TfidfVectorizer(), "text")] * ("text" in frame),
     ]
+    if "text" in frame:
+        steps.append(("text", TfidfVectorizer(), "text"))
     return ColumnTransformer(steps, sparse_threshold=sparse_threshold)
 
 

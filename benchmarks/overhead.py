@@ -15,7 +15,8 @@ from sklearn_pacbayes._validation.parameters import seed_sequence
 
 from .accuracy import logistic_regression
 from .reporting import publish
-from .speed import gaussian_rows, seconds, training_table
+from .speed import seconds
+from .suites import large_table, training_table
 
 
 def race(work, estimator, X, y, groups=None, repeats=5):
@@ -36,7 +37,7 @@ def race(work, estimator, X, y, groups=None, repeats=5):
 
 
 def main():
-    small, medium, large = training_table("wdbc"), training_table("magic"), gaussian_rows(10**6, 20)
+    small, medium, large = training_table("wdbc"), training_table("magic"), large_table(10**6, 20)
     with threadpool_limits(1):
         rows = [
             race("logistic, wdbc", logistic_regression(), *small, repeats=31),

@@ -1,14 +1,19 @@
-"""Fit time against a random forest with one thread each, parallel speed-up, and peak memory."""
+"""Fit times, each beside the bounds that it bought.
+
+Every part writes its own table, so the parts can be run one at a time.
+"""
 
 import argparse
 import multiprocessing
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from unittest import mock
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import HashingVectorizer
@@ -19,8 +24,8 @@ from sklearn_pacbayes._gibbs import landscape
 
 from .accuracy import logistic_regression
 from .memory import peak_megabytes
-from .reporting import publish
-from .suites import SUITES, splits
+from .reporting import RESULTS, publish
+from .suites import SUITES, large_table, training_table
 
 
 def seconds(action, *arguments, repeats=1):
@@ -33,10 +38,18 @@ def seconds(action, *arguments, repeats=1):
     return float(np.median(times))
 
 
-def gaussian_rows(n_rows, n_columns):
-    rng = np.random.default_rng(0)
-    X, rule = rng.standard_normal((n_rows, n_columns)), rng.standard_normal(n_columns)
-    return X, X @ rule / np.linalg.norm(rule) + 0.5 * rng.standard_normal(n_rows) > 0
+def bounds_of(model):
+    certificate = model.certificate_
+    return {
+        "theorem_5": certificate.bounds["oneto"].value,
+        "gibbs_bound": certificate.gibbs_risk_bound,
+        "vote_bound": certificate.vote_risk_bound,
+    }
+
+
+def timed_fit(table, **parameters):
+    model = GibbsClassifier(**{"random_state": 0} | parameters)
+    return {"seconds": seconds(model.fit, *table)} | bounds_of(model)
 
 
 def sparse_rows(n_rows=20_000, n_columns=50_000, per_row=50):
@@ -74,95 +87,120 @@ def counting_operations():
         yield counts
 
 
-def race(work, tables, rate):
-    with counting_operations() as counts:
-        gibbs = sum(seconds(GibbsClassifier(random_state=0).fit, X, y) for X, y in tables)
-    forest = sum(seconds(RandomForestClassifier(random_state=0).fit, X, y) for X, y in tables)
-    logistic = sum(seconds(logistic_regression().fit, X, y) for X, y in tables)
-    return {
-        "work": work,
-        "seconds": gibbs,
-        "forest_seconds": forest,
-        "over_forest": gibbs / forest,
-        "over_logistic": gibbs / logistic,
-        "share_of_matrix_rate": sum(counts) / gibbs / rate,
-    }
-
-
-def training_table(name):
-    _, X, _, y, _ = next(splits(name))
-    return X, y
-
-
-def races():
-    works = {
-        "binary suite": [training_table(name) for name in SUITES["binary"]],
-        "multiclass suite": [training_table(name) for name in SUITES["multiclass"]],
-        "10,000 × 50": [gaussian_rows(10_000, 50)],
-        "100,000 × 50": [gaussian_rows(100_000, 50)],
-    }
+def race(tables):
+    """Set the fits against a random forest's and a logistic regression's, on one thread each."""
     with threadpool_limits(1):
-        rate = matrix_rate()
-        table = pd.DataFrame([race(work, tables, rate) for work, tables in works.items()])
-    publish("speed", table)
-    return {
-        "float32 matrix rate, GFLOP/s": rate / 1e9,
-        "time of 100,000 rows over 10,000": table["seconds"].iloc[3] / table["seconds"].iloc[2],
+        timed_fit(large_table(100, 2))  # the first fit of a process also looks for libraries
+        with counting_operations() as counts:
+            fits = pd.DataFrame([timed_fit(table) for table in tables])
+        forest = sum(seconds(RandomForestClassifier(random_state=0).fit, *each) for each in tables)
+        logistic = sum(seconds(logistic_regression().fit, *table) for table in tables)
+        rate, total = matrix_rate(), fits.pop("seconds").sum()
+    yield {
+        "seconds": total,
+        **fits.mean(),
+        "forest_seconds": forest,
+        "over_forest": total / forest,
+        "over_logistic": total / logistic,
+        "share_of_matrix_rate": sum(counts) / total / rate,
     }
 
 
-def speed_up(name, n_runs=5, n_turns=5):
-    """A run compares the median times of its fits; the figure is the median over the runs."""
-    models = [GibbsClassifier(random_state=0, n_jobs=n_jobs) for n_jobs in (1, 2)]
-    table = training_table(name)
-    # Taking turns spreads a shared machine's drift over both.
-    turns = [[seconds(model.fit, *table) for model in models] for _ in range(n_runs * n_turns)]
-    one, two = np.median(np.reshape(turns, (n_runs, n_turns, 2)), axis=1).T
-    return {
-        f"{name}, seconds": np.median(one),
-        f"{name}, speed-up with n_jobs=2": np.median(one / two),
-        f"{name}, speed-up in the worst run": np.min(one / two),
-        f"{name}, speed-up in the best run": np.max(one / two),
-    }
+def race_suite(suite):
+    return race([training_table(name) for name in SUITES[suite]])
 
 
-def latencies():
-    figures = speed_up("satimage") | speed_up("digits")
+def speed_ups(n_turns=9):
+    for name in "satimage", "digits":
+        table = training_table(name)
+        # Taking turns spreads a shared machine's drift over both.
+        fits = [timed_fit(table, n_jobs=n_jobs) for _ in range(n_turns) for n_jobs in (1, 2)]
+        one, two = np.reshape([fit["seconds"] for fit in fits], (n_turns, 2)).T
+        low, median, high = np.quantile(one / two, [0, 0.5, 1])
+        figures = {"seconds": np.median(one), "speed_up": median, "worst": low, "best": high}
+        yield {"data": name} | fits[0] | figures
+
+
+def latency():
     X, y = training_table("wdbc")
     model = GibbsClassifier(random_state=0)
-    figures["breast cancer, seconds"] = seconds(model.fit, X, y, repeats=5)
-    figures["predicting one row, ms"] = 1000 * seconds(model.predict, X[:1], repeats=500)
-    return figures
+    yield {
+        "seconds": seconds(model.fit, X, y, repeats=5),
+        **bounds_of(model),
+        "ms_to_predict_one_row": 1000 * seconds(model.predict, X[:1], repeats=500),
+    }
 
 
 def fit_and_predict(transformer, make_rows, *shape):
-    """Return the seconds taken, and this process's peak memory in MB."""
     X, y = make_rows(*shape)
     model = GibbsClassifier(transformer=transformer, random_state=0)
     taken = seconds(lambda: model.fit(X, y).predict(X))
-    return taken, peak_megabytes()
+    return {"seconds": taken, **bounds_of(model), "peak_megabytes": peak_megabytes()}
 
 
 def memory():
-    figures = {}
     works = {
-        "1,000,000 × 20 (160 MB)": (None, gaussian_rows, 1_000_000, 20),
+        "1,000,000 × 20 (160 MB)": (None, large_table, 1_000_000, 20),
         "sparse 20,000 × 50,000": (None, sparse_rows),
         "HashingVectorizer on 300 texts": (HashingVectorizer(), short_texts),
     }
     for work, arguments in works.items():
         with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("forkserver")) as fresh:
-            taken, peak = fresh.submit(fit_and_predict, *arguments).result()
-        figures |= {f"{work}, seconds": taken, f"{work}, peak MB": peak}
-    return figures
+            yield {"work": work} | fresh.submit(fit_and_predict, *arguments).result()
+
+
+def moves(name, n_seeds):
+    table = large_table() if name == "large" else training_table(name)
+    for n_moves in 1, 2, 4, 12, "auto":
+        fits = pd.DataFrame(
+            timed_fit(table, n_moves=n_moves, random_state=seed) for seed in range(n_seeds)
+        )
+        yield {"n_moves": n_moves, **fits.mean(), "range_over_seeds": np.ptp(fits["theorem_5"])}
+
+
+def plot_moves():
+    """Plot bound against time, for each table whose moves this run or an earlier one measured."""
+    paths = sorted(RESULTS.glob("speed_moves_*.csv"))
+    figure = Figure(figsize=(4 * len(paths), 6), layout="constrained")
+    grid = figure.subplots(2, len(paths), sharex="col", squeeze=False)
+    labels = {"theorem_5": "Theorem 5's value", "vote_bound": "guarantee on the vote"}
+    for path, column in zip(paths, grid.T, strict=True):
+        table = pd.read_csv(path, index_col="n_moves")
+        for axes, (key, label) in zip(column, labels.items(), strict=True):
+            fixed, points = table.drop("auto"), table[["seconds", key]]
+            axes.plot(fixed["seconds"], fixed[key], "o-", label="n_moves, as marked")
+            axes.plot(*points.loc["auto"], "*", markersize=14, label='n_moves="auto"')
+            for n_moves in fixed.index:
+                axes.annotate(n_moves, points.loc[n_moves], (4, 5), textcoords="offset points")
+            axes.margins(0.12)
+            axes.set(ylabel=label)
+        column[0].set(title=path.stem.removeprefix("speed_moves_"))
+        column[1].set(xlabel="seconds to fit", xlim=0)
+    grid[0, 0].legend()
+    figure.savefig(RESULTS / "speed_moves.png", dpi=120)
+
+
+PARTS = {
+    "memory": memory,
+    "binary": partial(race_suite, "binary"),
+    "multiclass": partial(race_suite, "multiclass"),
+    "medium": lambda: race([large_table(10_000)]),
+    "large": lambda: race([large_table()]),
+    "jobs": speed_ups,
+    "latency": latency,
+    "moves_chess": partial(moves, "chess", n_seeds=5),
+    "moves_segment": partial(moves, "segment", n_seeds=3),
+    "moves_large": partial(moves, "large", n_seeds=2),
+}
 
 
 def main():
-    parts = {"memory": memory, "races": races, "latencies": latencies}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
-    figures = [item for name in parser.parse_args().parts for item in parts[name]().items()]
-    publish("speed_other", pd.DataFrame(figures, columns=["measure", "value"]))
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    for name in parser.parse_args().parts:
+        publish(f"speed_{name}", pd.DataFrame(PARTS[name]()))
+        if name.startswith("moves"):
+            plot_moves()
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from sklearn.datasets import load_digits
 from sklearn.model_selection import train_test_split
@@ -23,15 +24,20 @@ SUITES = {
 }
 
 
+def read_table(name):
+    """Return a KEEL table's columns as they are, and its labels."""
+    if not KEEL.is_dir():
+        raise SystemExit("The benchmark data are missing: run `make benchmarks/data/keel_ds`.")
+    table = pd.read_csv(KEEL / f"{name}.dat", header=None, skipinitialspace=True)
+    return table.iloc[:, :-1].rename(columns=str), table.iloc[:, -1].astype(str).str.strip()
+
+
 def load(name):
     """Return X and y, with text columns one-hot encoded and nothing scaled."""
     if name == "digits":
         return load_digits(return_X_y=True)
-    if not KEEL.is_dir():
-        raise SystemExit("The benchmark data are missing: run `make benchmarks/data/keel_ds`.")
-    table = pd.read_csv(KEEL / f"{name}.dat", header=None, skipinitialspace=True)
-    X = pd.get_dummies(table.iloc[:, :-1]).to_numpy(dtype=float)
-    return X, table.iloc[:, -1].astype(str).str.strip().to_numpy(dtype=str)
+    frame, labels = read_table(name)
+    return pd.get_dummies(frame).to_numpy(dtype=float), labels.to_numpy(dtype=str)
 
 
 def splits(name):
@@ -39,3 +45,16 @@ def splits(name):
     X, y = load(name)
     for seed in range(3 if len(y) < 1100 else 1):
         yield seed, *train_test_split(X, y, test_size=0.25, random_state=seed)
+
+
+def training_table(name):
+    _, X, _, y, _ = next(splits(name))
+    return X, y
+
+
+def large_table(n_rows=100_000, n_columns=50):
+    """Return normal rows, labelled by a linear rule with noise."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n_rows, n_columns))
+    scores = X @ rng.normal(size=n_columns) / round(n_columns**0.5)
+    return X, scores + 0.4 * rng.normal(size=n_rows) > 0

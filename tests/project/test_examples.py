@@ -109,9 +109,11 @@ def test_kernel_features(run, tmp_path):
     assert coloured_share_by_panel(tmp_path / "chosen_name.png", 1, 3).min() > 0.005
 
 
-def test_figure_1(run, tmp_path):
-    output = run("figure_1.py")
-    for offset in ("0.5", "1"):
-        known, tuned = numbers_after(f"c = {offset}, n = 100", output)
-        assert known < tuned < known + 0.06
-    assert coloured_share_by_panel(tmp_path / "figure_1.png", 2, 3).min() > 0.005
+def test_compare_settings(run, tmp_path):
+    output = run("compare_settings.py")
+    table = errors_and_guarantees(output)
+    assert len(table) == 12
+    assert all(error < guarantee for error, guarantee in table.values())
+    assert table["kl informed separator"][1] < table["oneto isotropic vote"][1] / 2
+    assert numbers_after("after the search", output)[0] < 0.12
+    assert coloured_share_by_panel(tmp_path / "compare_settings.png", 1, 3).min() > 0.001

@@ -1,10 +1,12 @@
 """The conclusions that Oneto, Ridella and Anguita draw from their Figure 1."""
 
+import re
 from functools import cache
 from itertools import pairwise
 
 import numpy as np
 import pytest
+from matplotlib import pyplot
 
 from examples import figure_1
 
@@ -21,6 +23,19 @@ def rate(values):
     """Return the exponent of n that fits the values from 200 rows up."""
     large = SAMPLE_SIZES >= 200
     return np.polyfit(np.log(SAMPLE_SIZES[large]), np.log(values[large]), 1)[0]
+
+
+def test_the_script_draws_every_panel(monkeypatch, tmp_path, capsys):
+    for curves in fixed_gamma_curves, tuned_gamma_curves, growth_curves:
+        monkeypatch.setattr(figure_1, curves.__name__, curves)
+    pyplot.switch_backend("Agg")
+    figure_1.main(tmp_path / "figure.png")
+    assert [len(axes.lines) >= 3 for axes in pyplot.gcf().axes] == [True] * 6
+    pyplot.close()
+    assert (tmp_path / "figure.png").is_file()
+    pairs = re.findall(r"is ([\d.]+) with .* and ([\d.]+) with", capsys.readouterr().out)
+    assert len(pairs) == 2
+    assert all(0 < float(tuned) - float(known) < 0.06 for known, tuned in pairs)
 
 
 @both_offsets
