@@ -206,7 +206,7 @@ def _with_scores(
     asked: Sequence[Metric],
 ) -> Outcomes:
     index_of, n_classes = outcomes.labels.index, len(outcomes.labels)
-    columns = {index_of(plain_label(label)): column for label, column in by_class.items()}
+    columns = {index_of(plain_label(label)): column for label, column in sorted(by_class.items())}
     if any(metric.needs == "probabilities" for metric in asked):
         check_probabilities(name, columns, n_classes)
     return replace(
