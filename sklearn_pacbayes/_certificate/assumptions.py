@@ -36,7 +36,9 @@ LOSS_ROW_BY_ROW = (
     "The loss function was fixed beforehand, and treats each row alone: it uses no mean, rank or "
     "maximum of the batch."
 )
-NAMED_SUBGROUPS = "The subgroups were named before any result was seen."
+NAMED_SUBGROUPS = (
+    "The subgroups were named before any result was seen. Those not listed are not covered."
+)
 _ROW_BY_ROW = "The model answers each row on its own, whatever else is in the batch."
 
 

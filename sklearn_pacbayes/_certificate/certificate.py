@@ -212,8 +212,8 @@ class Certificate:
         *requirements : str
             Each is ``METRIC[LABEL] <= VALUE by COLUMN``, or has ``>=``, such as
             ``"recall[sick] >= 0.8 by sex"``. The value may be a percentage. Without a label, a
-            metric by class must hold for every class; for a certified threshold, for the positive
-            one. With ``by``, it must hold in every subgroup of that column.
+            metric by class must hold for every class that has it; for a certified threshold, for
+            the positive one. With ``by``, it must hold in every subgroup of that column.
 
         Returns
         -------

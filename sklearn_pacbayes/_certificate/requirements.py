@@ -14,6 +14,7 @@ from .._metrics.rates import best_value, multiplied, value_range, worst_value
 from .records import Guarantee
 from .selection import guarantees_on_predict, no_such_subgroup, not_certified
 from .verdict import Finding, Verdict
+from .wording import words_of
 
 if TYPE_CHECKING:
     from .certificate import Certificate
@@ -124,10 +125,12 @@ def _check_limit(comparison: _Comparison, side: str) -> None:
             f"so write {sign}."
         )
     least, most = value_range(rates[0]) if len(rates) == 1 else (0.0, 1.0)
-    if not least <= limit <= most:
+    # Differences are printed in points, so 1 is likely meant as one point; it could never fail.
+    is_slip = words_of(guarantee.metric).difference_of and limit in (least, most)
+    if is_slip or not least <= limit <= most:
         raise ValueError(
             f"The requirement {text!r} cannot be meant: {guarantee.metric} lies between {least:g} "
-            f"and {most:g}. For a percentage, add the sign %."
+            f"and {most:g}. For a percentage, or points, add the sign %."
         )
 
 

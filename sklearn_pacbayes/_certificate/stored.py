@@ -46,6 +46,8 @@ def read_certificate(kind: type[Certificate], stored: Mapping[str, Any]) -> Cert
     evidence = dict(inputs["evidence"])
     evidence_class = {each.kind: each for each in _KINDS}[evidence.pop("kind")]
     certificate = read_record(kind, inputs | {"evidence": evidence_class.from_dict(evidence)})
+    if not certificate.guarantees:
+        raise ValueError("it guarantees nothing")
     str(certificate), certificate.details()  # damage must show now, and not when it is printed
     _warn_of_disagreement(stored, certificate)
     return certificate

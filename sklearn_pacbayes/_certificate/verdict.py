@@ -15,6 +15,8 @@ _STATUSES = "refuted", "not shown", "met"  # the gravest first
 class Finding:
     """One comparison of a requirement: for one class, in one subgroup.
 
+    Each holds alone. To rely on only those that were met, use their `guarantee` instead.
+
     Attributes
     ----------
     requirement : str
@@ -123,7 +125,8 @@ def footnotes(verdict: Verdict) -> Iterator[str]:
     if any(_is_tighter(each) and each.status != "refuted" for each in verdict.findings):
         yield (
             "* Tighter than the printed guarantee, which holds together with those of the other "
-            "classes or subgroups. Requirements that were fixed beforehand need no such allowance."
+            "classes or subgroups. This one holds alone. That is enough for a verdict on all the "
+            "requirements, but not for picking out the subgroups that passed."
         )
     if any(finding.n_more_units for finding in verdict.findings):
         yield (

@@ -21,7 +21,7 @@ from .columns import check_aligned, length_of, read_subgroups, without_tensor
 from .losses import kind_of_output
 from .measure import METRIC_NAMES, counted_fields, measure, named_metrics
 from .outcomes import assumptions_of, outcomes_of, read_truth
-from .scores import check_probabilities, why_no_probabilities
+from .scores import check_probabilities, ranking, why_no_probabilities
 
 
 def certify_predictions(
@@ -52,12 +52,13 @@ def certify_predictions(
         The model's answers. One that is no class counts as wrong.
     y_score : array-like of shape (n_samples,) or (n_samples, n_classes), default=None
         Scores or probabilities: one column, for `pos_label`, or one for each of `labels`. A
-        frame's columns name their classes. Probabilities must sum to 1, within 0.02.
+        frame's columns name their classes. Probabilities must sum to 1, within 0.02. Two columns
+        that are not probabilities, such as logits, rank the rows by their difference.
     labels : list, default=None
         Every class, in the order of the columns of `y_score`. By default, those that occur, sorted.
     pos_label : label, default=None
         The class that a single column of scores is for. It is 1 if the classes are 0 and 1, or
-        −1 and 1, or booleans. With two classes, the ROC AUC ranks by its column.
+        −1 and 1, or booleans.
     groups : array-like of shape (n_samples,), default=None
         The subject of each row, such as its patient, if rows depend on each other. The guarantees
         are then about a new group. There is no F1 or ROC AUC with groups.
@@ -136,7 +137,10 @@ def certify_predictions(
     outcomes = observe("y_pred", "y_score", asked or ())
     if baseline is not None or baseline_score is not None:
         compared = [metric for metric in asked or () if metric.difference_of]
-        outcomes = replace(outcomes, baseline=observe("baseline", "baseline_score", compared))
+        other = observe("baseline", "baseline_score", compared)
+        if other.scores is not None and other.scores.keys() != outcomes.scores.keys():
+            raise ValueError("baseline_score must score the same classes as y_score.")
+        outcomes = replace(outcomes, baseline=other)
     counted = counted_fields(outcomes, measure(outcomes, asked))
     settings = _given(labels=labels, pos_label=pos_label, loss=loss if callable(loss) else None)
     return Certificate(
@@ -211,7 +215,7 @@ def _with_scores(
         check_probabilities(name, columns, n_classes)
     return replace(
         outcomes,
-        scores={index_of(plain_label(positive)): by_class[positive]} if n_classes == 2 else columns,
+        scores=ranking(columns, n_classes, index_of(plain_label(positive))),
         probabilities=None if why_no_probabilities(columns, n_classes) else columns,
     )
 

@@ -56,6 +56,17 @@ def check_probabilities(name: str, columns: Mapping[int, Array], n_classes: int)
         )
 
 
+def ranking(columns: Mapping[int, Array], n_classes: int, positive: int) -> dict[int, Array]:
+    """Return scores as `Outcomes` holds them: of two classes, one ranking that serves both."""
+    if n_classes != 2:
+        return dict(columns)
+    if len(columns) == 1 or not why_no_probabilities(columns, n_classes):
+        return {positive: columns[positive]}
+    # One of two logits says nothing alone. Their difference ranks as their softmax does.
+    own, other = columns[positive], columns[1 - positive]
+    return {positive: np.subtract(own, other, out=np.zeros(len(own)), where=own != other)}
+
+
 def _offered(model: Any, classes: Array | None, metric: Metric) -> list[str]:
     """List the methods from which a model can give what a metric needs, the best first."""
     methods = _METHODS[metric.needs] if classes is not None and hasattr(model, "classes_") else []
@@ -105,4 +116,5 @@ def model_scores(
     columns |= dict(zip(positions.tolist(), scores.T, strict=True))
     if member == "probabilities":
         check_probabilities(method, columns, len(classes))
-    return {1: columns[1]} if member == "scores" and len(classes) == 2 else columns
+        return columns
+    return ranking(columns, len(classes), positive=1)

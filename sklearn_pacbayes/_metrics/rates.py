@@ -71,6 +71,8 @@ class Rate:
     def __post_init__(self) -> None:
         if not (0 <= self.total_loss <= self.n_units and 0 <= self.rounding <= 1):
             raise ValueError(f"{self.n_units} units cannot have a loss of {self.total_loss}.")
+        if not self.span[0] <= 0 < 1 <= self.span[1]:
+            raise ValueError(f"A loss cannot have the span {self.span}.")
 
     @property
     def _mean_bound(self) -> "MeanBound":

@@ -36,7 +36,7 @@ def read_record(kind: type[Record], stored: Mapping[str, Any]) -> Record:
 
 
 def _read(name: str, annotation: Any, value: Any) -> Any:
-    if type(value) is annotation and value == value:
+    if isinstance(annotation, type) and _is_of(annotation, value):
         return value
     origin, parts = get_origin(annotation), get_args(annotation)
     if origin is UnionType:
@@ -50,15 +50,13 @@ def _read(name: str, annotation: Any, value: Any) -> Any:
         return {_read(name, parts[0], k): _read(name, parts[1], v) for k, v in value.items()}
     elif is_dataclass(annotation) and isinstance(value, Mapping):
         return read_record(annotation, value)  # type: ignore[arg-type]
-    elif origin is None and _is_of(annotation, value):
-        return value
     raise TypeError(f"{name} cannot hold {value!r:.60}")
 
 
 def _is_of(kind: type, value: Any) -> bool:
     if kind in (int, float):
-        is_number = isinstance(value, Integral if kind is int else Real)
-        return is_number and not isinstance(value, bool) and value == value
+        is_number = isinstance(value, (kind, Integral if kind is int else Real))
+        return is_number and not isinstance(value, bool) and math.isfinite(value)
     return isinstance(value, kind)
 
 

@@ -118,6 +118,7 @@ def test_other_certificates_are_judged_by_their_guarantees(rows):
         (("error <= 0.1 by",), "Cannot read"),
         (("error <= 0.9 and accuracy >= 0.1",), "Cannot read"),
         (("error <= 10",), "between 0 and 1.*%"),
+        (("error_difference <= 1",), "points, add the sign %"),
         (("accuracy >= -0.9",), "between 0 and 1"),
         (("error[sick] <= 0.9",), "'error' of 'sick' is not certified"),
         (("recall[Sick] >= 0.1",), "'recall' of 'Sick' is not certified.*'sick', 'well'"),
@@ -129,7 +130,9 @@ def test_other_certificates_are_judged_by_their_guarantees(rows):
 )
 def test_a_faulty_requirement_is_an_error(requirements, message):
     with pytest.raises(ValueError, match=message):
-        certified(4, 100, by={"sex": np.arange(100) < 50}).check(*requirements)
+        certified(4, 100, by={"sex": np.arange(100) < 50}, baseline=["sick"] * 100).check(
+            *requirements
+        )
 
 
 def test_a_list_must_be_unpacked():

@@ -131,6 +131,12 @@ def test_columns_of_scores_are_matched_by_name_or_by_labels():
     assert flat(by_name).startswith("The Brier score is at most")
 
 
+def test_two_logits_rank_by_their_difference():
+    logits = np.c_[RNG.normal(size=N), 2 * SICK + RNG.normal(size=N)]
+    auc = certify_predictions(SICK, y_score=logits).guarantee("roc_auc")
+    assert auc.observed == pytest.approx(metrics.roc_auc_score(SICK, softmax(logits, 1)[:, 1]))
+
+
 def test_a_frame_may_name_a_class_without_rows():
     scores = pd.DataFrame(np.c_[P, 1 - P, 0 * P], columns=["sick", "well", "dead"])
     certificate = certify_predictions(Y, PREDICTED, y_score=scores)
@@ -294,8 +300,8 @@ def test_it_is_stored_stated_and_watched(full):
     for words in "never have seen these rows", "cannot be checked", "a separate subject":
         assert words in flat(full)
     monitor = CertificateMonitor(full)
-    assert not monitor.update(Y, PREDICTED).alarm
-    assert monitor.update(Y, PREDICTED[::-1]).alarm
+    assert not monitor.update(Y, PREDICTED).alarm_
+    assert monitor.update(Y, PREDICTED[::-1]).alarm_
 
 
 def test_named_metrics_are_compared_with_a_baseline_too():
@@ -350,6 +356,10 @@ SCORED = {"y_score": P, "pos_label": "sick"}
         ({"metrics": ["roc_auc"]}, "'roc_auc' needs .* y_score"),
         ({"metrics": ["error_difference"]}, "pass baseline"),
         ({**SCORED, "baseline": OLD, "metrics": ["brier_difference"]}, "pass baseline_score"),
+        (
+            {"y_true": Y3, "y_pred": None, "y_score": P3, "baseline_score": P, "pos_label": "a"},
+            "the same classes",
+        ),
         ({"baseline_score": P}, "y_score. Pass that too"),
         ({"metrics": ["log_loss"]}, "cannot be certified.*'brier'"),
         ({"metrics": ["average_precision"]}, "cannot be certified"),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -303,11 +303,6 @@ class BoltzmannEvidence(Evidence):
         loss = "loss" if self.disagreement is None else None
         expectation = self._expectation(certificate)
         return Wording(predictors, loss, expectation=expectation, remarks=tuple(remarks))
-
-    @classmethod
-    def from_dict(cls, fields: Mapping[str, Any]) -> Self:
-        classes = tuple(ClassEvidence(**group) for group in fields["classes"])
-        return cls(**{**fields, "classes": classes})
 
 
 def _sample(certificate: Certificate) -> dict[str, Any]:
