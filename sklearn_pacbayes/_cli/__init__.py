@@ -1,0 +1,55 @@
+"""The ``pacbayes`` command: a table in, `certify_predictions`, a report out."""
+
+import json
+import sys
+import warnings
+from argparse import Namespace
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+from .options import parse_options
+from .output import check_outputs, say, write_files
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", UserWarning)
+            warnings.showwarning = lambda message, *_, **__: _tell("warning", message)
+            return _run(parse_options(arguments))
+    except KeyboardInterrupt:
+        return 130
+    except (ValueError, OSError) as error:
+        _tell("error", error)
+    except Exception as error:  # Python's own status, 1, would read as a verdict
+        _tell("error", f"{type(error).__name__}: {error}")
+    return 2
+
+
+def _tell(kind: str, message: object) -> None:
+    with suppress(OSError):
+        say(f"pacbayes: {kind}: {' '.join(str(message).splitlines())}", sys.stderr)
+
+
+def _run(options: Namespace) -> int:
+    check_outputs(options.file, {"--json": options.json, "--html": options.html})
+    if lacking := [name for name in ("pandas", "pyarrow") if find_spec(name) is None]:
+        raise ValueError(
+            f"The command needs {' and '.join(lacking)}. Run: pip install {' '.join(lacking)} "
+            '(or, in a clone of the project: pip install ".[cli]")'
+        )
+    from .certifying import certify_file  # only now, so that --help works without pandas
+
+    certificate, verdict = certify_file(options)
+    files = {}
+    if options.json is not None:
+        files[options.json] = json.dumps(certificate.to_dict(), indent=1) + "\n"
+    if options.html is not None:
+        title = None if options.file == "-" else f"Certificate for {Path(options.file).name}"
+        files[options.html] = certificate.to_html(title=title, verdict=verdict)
+    write_files(files)
+    say(str(certificate) if verdict is None else f"{certificate}\n\n{verdict}", sys.stdout)
+    return 0 if verdict is None or verdict else 1

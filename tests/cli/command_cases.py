@@ -1,0 +1,70 @@
+"""A table of predictions, and a way to run the command on it in this process."""
+
+import io
+import json
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sklearn_pacbayes import Certificate, certify_predictions
+from sklearn_pacbayes._cli import main
+
+COLUMNS = ["--truth", "outcome", "--prediction", "new", "--score", "p_sick", "--by", "sex"]
+
+
+def predictions(n_rows=60):
+    rng = np.random.default_rng(0)
+    p = rng.beta(0.4, 0.4, n_rows).round(3)
+    answers = {"outcome": rng.random(n_rows) < p, "new": p > 0.5, "old": p > 0.9}
+    table = pd.DataFrame({name: np.where(x, "sick", "well") for name, x in answers.items()})
+    return table.assign(p_sick=p, sex=rng.choice(["F", "M"], n_rows))
+
+
+TABLE = predictions()
+CSV = TABLE.to_csv(index=False, lineterminator="\n")
+JSON_LINES = TABLE.to_json(orient="records", lines=True)
+EXPECTED = certify_predictions(
+    TABLE.outcome, TABLE.new, y_score=TABLE.p_sick, pos_label="sick", by=TABLE[["sex"]]
+)
+
+
+def with_line(text, row, line):
+    """Insert a line, so that it has the number `row`."""
+    lines = text.split("\n")
+    return "\n".join([*lines[: row - 1], line, *lines[row - 1 :]])
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+def run(*arguments):
+    with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
+        return Result(main(arguments), out.getvalue(), err.getvalue())
+
+
+def saved(content, name="input"):
+    if isinstance(content, pd.DataFrame):
+        content = content.to_csv(index=False)
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return name
+
+
+def certified(content, *options, name="input", warning=None):
+    result = run(saved(content, name), *options, "--json", "out.json")
+    assert result.status == 0, result.err
+    assert result.err == "" if warning is None else warning in result.err
+    return Certificate.from_dict(json.loads(Path("out.json").read_text()))
+
+
+def refusal(content, *options, name="input"):
+    status, out, err = run(saved(content, name), "--json", "refused.json", *options)
+    assert (status, out, err.count("\n")) == (2, "", 1), err
+    assert err.startswith("pacbayes: error: ") and "Error" not in err
+    assert not Path("refused.json").exists()
+    return err

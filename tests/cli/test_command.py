@@ -1,0 +1,213 @@
+"""The command's options, its exit statuses and its outputs."""
+
+import errno
+import io
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from command_cases import COLUMNS, CSV, EXPECTED, TABLE, certified, refusal, run, saved
+
+import sklearn_pacbayes
+from sklearn_pacbayes import certify_predictions
+from sklearn_pacbayes._cli import main
+
+ANSWERS, TRUTH = COLUMNS[:4], COLUMNS[:2]
+CODED = TABLE.assign(outcome=(TABLE.outcome == "sick") * 1, new=TABLE.new == "sick")
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("limit", "status", "word"), [(0.5, 0, "met"), (0.15, 1, "not shown"), (0.01, 1, "refuted")]
+)
+def test_the_verdict_is_printed_last_and_is_the_status(limit, status, word):
+    verdict = EXPECTED.check(f"error <= {limit}")
+    result = run(saved(CSV), *COLUMNS, "--require", f"error <= {limit}", "--html", "page.html")
+    assert verdict.status == word
+    assert (result.status, result.err) == (status, "")
+    assert result.out.endswith(f"\n\n{verdict}\n")
+    assert f"error &lt;= {limit}" in Path("page.html").read_text("utf-8")
+
+
+def test_every_option_reaches_the_library():
+    table = TABLE.assign(q=TABLE.p_sick**2, patient=[f"P{row // 2}" for row in range(60)])
+    options = "--baseline old --baseline-score q --groups patient --delta 0.1"
+    certificate = certified(table, *COLUMNS, *options.split())
+    assert certificate == certify_predictions(
+        table.outcome,
+        table.new,
+        y_score=table.p_sick,
+        pos_label="sick",
+        by=table[["sex"]],
+        baseline=table.old,
+        baseline_score=table.q,
+        groups=table.patient,
+        delta=0.1,
+    )
+    assert certificate.provenance.parameters["--baseline"] == "'old'"
+
+
+@pytest.mark.parametrize("name", ["sick", "P(sick)", ".pred_sick", "Sick prob", "prob-sick"])
+def test_a_score_is_for_the_class_in_its_name(name):
+    table = TABLE.rename(columns={"p_sick": name})
+    assert certified(table, *ANSWERS, "--by", "sex", "--score", name) == EXPECTED
+    assert "named after 'sick'" in refusal(table, *TRUTH, "--score", name, "--positive", "well")
+
+
+@pytest.mark.parametrize("name", ["p", "p_not_sick", "unwell"])
+def test_any_other_score_needs_its_class(name):
+    table, options = TABLE.rename(columns={"p_sick": name}), [*ANSWERS, "--by", "sex"]
+    assert "--positive" in refusal(table, *options, "--score", name)
+    assert certified(table, *options, "--score", name, "--positive", "Sick") == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("name", "positive"), [("p", 1), ("model_0", 1), ("p0", 0), ("proba_1", 1), ("p_False", 0)]
+)
+def test_scores_of_zeros_and_ones(name, positive):
+    expected = certify_predictions(CODED.outcome, y_score=CODED.p_sick, pos_label=positive)
+    assert certified(CODED.rename(columns={"p_sick": name}), *TRUTH, "--score", name) == expected
+
+
+@pytest.mark.parametrize("classes", [["F", "VF", "very fast"], [1, 10, 11], [-1, 0, 1]])
+@pytest.mark.parametrize("pattern", ["{}", "p_{}", "model 2: {} (%)"])
+@pytest.mark.parametrize("n_seen", [2, 3])
+def test_a_score_for_each_class_in_any_order(classes, pattern, n_seen):
+    scores = pd.DataFrame(np.random.default_rng(0).dirichlet([1, 1, 1], 30), columns=classes)
+    y = classes[:n_seen] * (30 // n_seen)
+    table = scores.rename(columns=pattern.format).assign(outcome=y)
+    options = [f"--score={name}" for name in table.columns[[2, 0, 1]]]
+    assert certified(table, *TRUTH, *options) == certify_predictions(y, y_score=scores)
+
+
+def test_usual_names_serve_only_if_there_is_no_choice():
+    table = TABLE.rename(columns={"outcome": "y_true", "new": "Predicted"})
+    assert certified(table) == certify_predictions(TABLE.outcome, TABLE.new)
+    assert "with --prediction" in refusal(table.assign(y_pred="sick"))
+    assert "with --truth" in refusal(CSV)
+
+
+@pytest.mark.parametrize(
+    ("table", "written", "meant"),
+    [
+        (TABLE, "recall[ SICK ]>=0.1 by Sex", "recall[sick] >=0.1 by sex"),
+        (TABLE, "recall['sick'] >= 10% by 'sex'", "recall[sick] >= 10% by sex"),
+        (CODED, "recall[TRUE] >= 0.1", "recall[1] >= 0.1"),
+        (CODED, "error <= 0.9 by old", "error <= 0.9 by old"),
+    ],
+    ids=range(4),
+)
+def test_requirements_as_the_user_sees_the_file(table, written, meant):
+    result = run(saved(table), *ANSWERS, "--by", "sex", "--require", written)
+    assert result.status == 0 and f"\n{meant}\n" in result.out
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--require", "error < 0.1"], "Cannot read the requirement"),
+        (["--require", "eror <= 0.1"], "'eror' is not certified"),
+        (["--require", "recall[ill] >= 0.1"], "'sick', 'well'"),
+        (["--require", "error <= 0.1 by site"], "no column 'site'"),
+        (["--require", "roc_auc >= 0.5"], "needs --score"),
+        (["--require", "error_difference <= 0"], "needs --baseline"),
+        (["--require", "brier <= 1", "--score", "id", "--positive", "sick"], "probabilities"),
+        (["--require", "f1 >= 0.5", "--groups", "id"], "with --groups"),
+        (["--groups", "sex"], "give --by"),
+        (["--prediction", "p_sick"], "Give scores as --score"),
+        (["--prediction", "sex"], "Spell the classes alike"),
+        (["--prediction", "Outcome"], "--truth and --prediction both name"),
+        (["--score", "p_sick", "--score", "id"], "once for each class"),
+        (["--baseline-score", "p_sick"], "own --score"),
+        (["--positive", "ill"], "--positive ill is not among"),
+        (["--delta", "0.95"], "such as 0.05"),
+        (["--skip-rows", "-1"], "--skip-rows"),
+        (["--skip-rows", "99"], "empty after --skip-rows 99"),
+        (["--encoding", "ansii"], "no encoding 'ansii'"),
+        (["--colour"], "--colour"),
+        (["--html", "./input"], "would overwrite the input"),
+        (["--html", "./refused.json"], "would overwrite --json"),
+        (["--html", "nowhere/page.html"], "no folder nowhere"),
+        (["--html", "."], "the name of a file"),
+    ],
+)
+def test_mistaken_options(options, words):
+    assert words in refusal(TABLE.assign(id=range(60)), *ANSWERS, *options)
+
+
+def test_a_link_to_the_input_is_the_input():
+    os.link(saved(CSV), "link")
+    assert "would overwrite the input" in refusal(CSV, *COLUMNS, "--html", "link")
+
+
+def test_a_missing_file():
+    assert run("absent.csv") == (
+        2,
+        "",
+        f"pacbayes: error: Cannot read absent.csv: {os.strerror(2)}.\n",
+    )
+
+
+def test_warnings_are_plain_lines():
+    status, _, err = run(saved("y_true,y_pred\n" + "a,a\nb,b\n" * 3 + "b,c\n"))
+    assert (status, err.count("\n")) == (0, 1)
+    assert err.startswith("pacbayes: warning: Column 'y_pred' (--prediction) has 'c' in row 8.")
+
+
+@pytest.mark.parametrize(
+    ("error", "status"), [(OSError(errno.ENOSPC, "No space"), 2), (KeyboardInterrupt(), 130)]
+)
+def test_a_failure_while_writing_changes_no_file(error, status, monkeypatch):
+    def write_text(path, text, *_):
+        path.write_bytes(text[:9].encode())
+        if not text.startswith("{"):
+            raise error
+
+    monkeypatch.setattr(Path, "write_text", write_text)
+    result = run(saved(CSV), *COLUMNS, "--json", saved("old", "a.json"), "--html", "a.html")
+    assert (result.status, result.out) == (status, "")
+    assert sorted(os.listdir()) == ["a.json", "input"] and Path("a.json").read_text() == "old"
+
+
+def test_a_terminal_that_cannot_encode_a_label(monkeypatch):
+    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
+    assert main([saved(CSV.replace("well", "健康")), *COLUMNS]) == 0
+    assert rb"\u5065\u5eb7" in sys.stdout.buffer.getvalue()
+
+
+@pytest.mark.parametrize("name", ["pandas", "pyarrow"])
+def test_a_missing_extra(name, monkeypatch):
+    monkeypatch.setitem(sys.modules, name, None)
+    assert f"pip install {name} " in refusal(CSV, *COLUMNS)
+
+
+def test_the_example_in_the_help_runs(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["--help"])
+    example = capsys.readouterr().out.split("example:")[1].split("\n\n")[0]
+    _, name, *options = shlex.split(example.replace("\\\n", ""))
+    assert "Verdict" in run(saved(CSV, name), *options).out
+    assert Path("report.html").exists() and Path("certificate.json").exists()
+
+
+def test_a_closed_pipe_keeps_the_verdict():
+    reading, writing = os.pipe()
+    os.close(reading)
+    result = subprocess.run(
+        [sys.executable, "-m", "sklearn_pacbayes", "-", *COLUMNS, "--require", "error <= 0.01"],
+        input=CSV.encode(),
+        stdout=writing,
+        stderr=subprocess.PIPE,
+        cwd=Path(sklearn_pacbayes.__file__).parents[1],
+    )
+    os.close(writing)
+    assert (result.returncode, result.stderr) == (1, b"")

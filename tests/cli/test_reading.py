@@ -1,0 +1,197 @@
+"""A file as people save it gives the clean file's certificate, or one line that says why not."""
+
+import bz2
+import gzip
+import io
+import lzma
+
+import numpy as np
+import pandas as pd
+import pytest
+from command_cases import COLUMNS, CSV, EXPECTED, JSON_LINES, TABLE, certified, refusal, with_line
+
+from sklearn_pacbayes import certify_predictions
+
+HEADER, _, ROWS = CSV.partition("\n")
+NOTED = TABLE.assign(note="x").to_csv(index=False, lineterminator="\n")
+ANSWERS = ["--truth", "y", "--prediction", "p"]
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+SAME = {
+    "clean": CSV,
+    "byte-order mark": "\ufeff" + CSV,
+    "CRLF": CSV.replace("\n", "\r\n"),
+    "CR": CSV.replace("\n", "\r"),
+    "decimal commas": TABLE.to_csv(index=False, sep=";", decimal=","),
+    "quoted decimal commas": TABLE.to_csv(index=False, decimal=","),
+    "tabs": TABLE.to_csv(index=False, sep="\t"),
+    "commas in a header with semicolons": TABLE.assign(**{"a,b,c,d,e,f,g": 1}).to_csv(sep=";"),
+    "index": TABLE.to_csv(),
+    "all quoted": TABLE.to_csv(index=False, quoting=1),
+    "spaces before quotes": TABLE.to_csv(index=False, quoting=1).replace(",", ", "),
+    "spaces": CSV.replace(",", " , "),
+    "capitals in the header": HEADER.upper() + "\n" + ROWS,
+    "blank lines": "\n,,,,\n" + with_line(with_line(CSV, 5, ""), 9, "  ") + "\n\n",
+    "blank rows": with_line(CSV, 5, ",,,,") + " ,,,,\n",
+    "no final line break": CSV.rstrip(),
+    "separator after each row": HEADER + "\n" + ROWS.replace("\n", ",\n"),
+    "separator after the header": HEADER + ",\n" + ROWS,
+    "line breaks in cells": TABLE.assign(**{"a\nb": 'one,\n"two"'}).to_csv(index=False),
+    "JSON Lines": JSON_LINES,
+    "JSON Lines from Windows": "\ufeff" + with_line(JSON_LINES, 3, "").replace("\n", "\r\n"),
+    "JSON Lines of mixed types": JSON_LINES.replace(
+        f":{TABLE.p_sick[0]},", f':"{TABLE.p_sick[0]}",'
+    ),
+    "Parquet": TABLE.to_parquet(),
+    "Parquet with categories": TABLE.astype({"new": "category"}).set_index("sex").to_parquet(),
+}
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_forms_of_one_table(form):
+    assert certified(SAME[form], *COLUMNS) == EXPECTED
+
+
+@pytest.mark.parametrize("form", ["clean", "tabs", "JSON Lines", "Parquet"])
+def test_standard_input(form, monkeypatch):
+    data = SAME[form] if form == "Parquet" else SAME[form].encode()
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(data)))
+    assert certified("", *COLUMNS, name="-") == EXPECTED
+
+
+@pytest.mark.parametrize(("name", "module"), [("a.gz", gzip), ("a.bz2", bz2), ("a.xz", lzma)])
+def test_compressed_files(name, module):
+    data = module.compress(CSV.encode())
+    assert certified(data, *COLUMNS, name=name) == EXPECTED
+    assert "Cannot decompress" in refusal(data[:-20], *COLUMNS, name=name)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause", "cure"),
+    [
+        ("Results\n\n" + CSV, "row 3", "--skip-rows 2"),
+        ("sep=;\n" + SAME["decimal commas"], "row 2", "--skip-rows 1"),
+        ("outcome\n" + CSV, "row 2", "--skip-rows 1"),
+        (NOTED.replace("x\n", "é\n", 1).encode("cp1252"), "Row 2", "--encoding cp1252"),
+        (CSV.encode("utf-16"), "Row 1", "--encoding utf-16"),
+        (CSV.encode("utf-16-le"), "Row 1", "--encoding utf-16-le"),
+    ],
+    ids=range(6),
+)
+def test_the_named_option_is_the_cure(content, cause, cure):
+    message = refusal(content, *COLUMNS)
+    assert cause in message and cure.split()[0] in message
+    assert "--encoding" in cure or cure in message
+    assert certified(content, *COLUMNS, *cure.split()) == EXPECTED
+
+
+FAULTS = {
+    "Row 7 has 4 cells": with_line(CSV, 7, "sick,sick,0.5,F"),
+    "Row 7 has 6 cells": with_line(CSV, 7, "sick,sick,sick,0,5,F"),
+    "Row 2 has 6 cells": TABLE.to_csv(index_label=False),
+    "Row 62 has 1 cell": CSV + "Exported on Monday\n",
+    "Row 7 opens a quote": with_line(NOTED, 7, 'sick,sick,sick,0.5,F,"open'),
+    "Row 4 opens a quote": NOTED.replace("x\n", "y\n", 2).replace("x\n", '"x\n', 2),
+    "Row 62 repeats the header": CSV + "\ufeff" + CSV,
+    "Row 9 repeats the header": with_line(CSV, 9, "new,outcome,old,p_sick,sex"),
+    "Columns 2 and 3 are both 'new'": CSV.replace("old", "new"),
+    "no column 'sex' for --by": CSV.replace("sex", "gender"),
+    "'p_sick' (--score) has text among its numbers, such as 'high', in row 9": with_line(
+        with_line(CSV, 3, ""), 9, "sick,sick,sick,high,F"
+    ),
+    "decimals or thousands, such as '1,234', in row 4": with_line(CSV, 4, 'sick,sick,,"1,234",F'),
+    "'new' (--prediction) has 'Sick' in row 8": with_line(CSV, 8, "sick,Sick,sick,0.5,F"),
+    "'outcome' (--truth) has 'well.' in row 62": CSV + "well.,well,well,0.5,F",
+    "'sex' (--by) has 'f' in row 62": CSV + "well,well,well,0.5,f",
+    "'new' (--prediction) has a missing value in row 5": with_line(CSV, 5, "sick,,sick,0.5,F"),
+    "'p_sick' (--score) has a missing value in row 5": with_line(CSV, 5, "sick,sick,sick,NA,F"),
+    "'outcome' (--truth) has a missing value in row 6": with_line("\n" + JSON_LINES, 6, "{}"),
+    "'new' (--prediction) has a missing value in row 2": TABLE.assign(
+        new=TABLE.new.mask(TABLE.index == 1)
+    ).to_parquet(),
+    "Row 3 is not one whole JSON object": with_line(JSON_LINES, 3, '{"outcome": "sick"'),
+    "Row 3 has the key 'new' twice": with_line(JSON_LINES, 3, '{"new": "sick", "new": "well"}'),
+    "has several values in row 1": TABLE.assign(new=[[1, 2]] * 60).to_parquet(),
+    "Save it as JSON Lines": TABLE.to_json(orient="records"),
+    "Save it as CSV": b"PK\3\4\0\0",
+    "Cannot read this Parquet file": SAME["Parquet"][:-20],
+    "The file is empty": "\n \n",
+    "no rows": HEADER + "\n,,,,\n",
+}
+
+
+@pytest.mark.parametrize("words", FAULTS)
+def test_faults_are_named(words):
+    assert words in refusal(FAULTS[words], *COLUMNS)
+
+
+@pytest.mark.parametrize(
+    ("truth", "predicted", "classes"),
+    [
+        (["0", "1"], ["0.0", "1.0"], [0, 1]),
+        (["0", "1"], ["FALSE", "True"], [0, 1]),
+        (["false", "true"], ["FALSE", "True"], [False, True]),
+        (["-1", "+1"], ["-1,0", "1.000000000000000000e+00"], [-1, 1]),
+        (["007", "010"], ["007", "010"], ["007", "010"]),
+        (["1", "other"], ["1.0", "other"], ["1", "other"]),
+        (["NA", "None"], ["NA", "None"], None),
+        (["EU", "NA"], ["EU", " NA "], ["EU", "NA"]),
+        (["None", "mild"], ["None", "mild"], ["None", "mild"]),
+        (["1.1", "1.10"], ["1.1", "1.10"], ["1.1", "1.10"]),
+        (["half", "true"], ["half", "true"], ["half", "true"]),
+        ([str(2**70), str(2**70 + 1)], [str(2**70), str(2**70 + 1)], [2**70, 2**70 + 1]),
+    ],
+)
+def test_spellings_of_labels(truth, predicted, classes):
+    table = pd.DataFrame({"y": truth * 10, "p": predicted * 9 + predicted[::-1]})
+    if classes is None:
+        assert "missing value in row 2" in refusal(table, *ANSWERS)
+        return
+    certificate = certified(table, *ANSWERS)
+    assert certificate == certify_predictions(classes * 10, classes * 9 + classes[::-1])
+    assert repr(sorted(certificate.class_counts)) == repr(classes)
+
+
+def test_leading_zeros_are_neither_merged_nor_passed_over():
+    assert "'7' in row 2" in refusal("1,2\n007,7\n010,10\n", "--truth", "1", "--prediction", "2")
+
+
+def test_na_among_numbers_is_missing_and_among_words_draws_a_warning():
+    assert "missing value in row 4" in refusal("y,p\n0,0\n1,1\n1,NA\n", *ANSWERS)
+    certificate = certified("y,p\n" + "a,a\nb,b\n" * 3 + "NA,a", *ANSWERS, warning="'NA' in row 8")
+    assert certificate.class_counts == {"NA": 1, "a": 3, "b": 3}
+
+
+def test_dropped_rows_are_counted_on_the_certificate():
+    text = with_line(with_line(CSV, 5, ",other,sick,0.5,X"), 9, "sick,sick,sick,#N/A,F")
+    certificate = certified(text, *COLUMNS, "--drop-missing", "--html", "page.html")
+    assert certificate.guarantees == EXPECTED.guarantees
+    assert "62 rows, 2 had a missing value" in certificate.assumptions[-1]
+    assert certified(CSV, *COLUMNS, "--drop-missing") == EXPECTED
+    assert "leaves no row" in refusal(TABLE.assign(new=""), *COLUMNS, "--drop-missing")
+
+
+@pytest.mark.parametrize("write", [pd.DataFrame.to_csv, pd.DataFrame.to_parquet])
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["F", None, "NA"], {"F", None, "NA"}),
+        ([1, 2, np.nan], {1, 2, None}),
+        (pd.to_datetime(["2024-01-02", None, "2024-01-02"]).tolist(), {"2024-01-02", None}),
+    ],
+)
+def test_a_missing_value_is_a_subgroup(write, cells, values):
+    certificate = certified(write(TABLE.assign(sex=cells * 20)), *COLUMNS, "--drop-missing")
+    assert certificate.n_samples == 60
+    assert {g.subgroup[1] for g in certificate.guarantees if g.subgroup} == values
+
+
+@pytest.mark.parametrize(("option", "limit"), [("--by", "1,000"), ("--baseline", "10,000")])
+def test_limits(option, limit):
+    table = pd.DataFrame({"y": 0, "p": 0, "id": range(10_001)})
+    assert f"the limit is {limit}." in refusal(table, *ANSWERS, option, "id")
