@@ -19,6 +19,7 @@ from ._certificate import (
     ThresholdEvidence,
     Verdict,
 )
+from ._certificate.report.display import CertificateDisplay
 from ._cross_fit.classifier import CertifiedClassifier
 from ._evaluation.holdout import holdout_bound
 from ._evaluation.planning import samples_needed
@@ -39,6 +40,7 @@ __all__ = [
     "Bound",
     "BoundPathDisplay",
     "Certificate",
+    "CertificateDisplay",
     "CertificateMonitor",
     "CertificateScorer",
     "CertifiedClassifier",

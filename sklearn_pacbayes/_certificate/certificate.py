@@ -11,12 +11,13 @@ from .._validation.parameters import DELTA, check_parameters, require
 from .evidence import Evidence
 from .provenance import Provenance
 from .records import Bound, Guarantee, Label, ReadOnlyDict
-from .report.rendering import as_html, as_page, as_text
-from .report.statement import audit_page, specialists_table, statement
+from .report.page import as_page
+from .report.rendering import as_html, as_text
+from .report.statement import specialists_table, statement
 from .requirements import interval_of, verdict_on
 from .selection import find_guarantee
 from .stored import as_stored, read_certificate
-from .verdict import Verdict, _sections
+from .verdict import Verdict
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -358,16 +359,32 @@ class Certificate:
             ) from error
 
     def to_html(self, *, title: str | None = None, verdict: Verdict | None = None) -> str:
-        """Return a page that stands alone: claim, evidence, assumptions, and how to recompute.
+        """Return a page for a reader who has to sign, and is no statistician.
+
+        It opens with the model, the data, today's date and the verdict. Then come charts of the
+        guarantees, the assumptions in plain words, and the record from which to recompute it all.
+        It has no script, loads nothing, and needs no matplotlib.
 
         Parameters
         ----------
         title : str, default=None
+            By default "Model certificate". Name the model here if only its predictions are known.
         verdict : Verdict, default=None
-            The result of this certificate's `check`.
+            The result of this certificate's `check`. Without one, the page says that no
+            requirement was checked.
+
+        Returns
+        -------
+        page : str
+            In ASCII, so that it can be saved in any encoding.
+
+        Raises
+        ------
+        ValueError
+            If the verdict is about another certificate.
         """
-        opening = [] if verdict is None else _sections(verdict)
-        return as_page(title or "Model certificate", [*opening, *audit_page(self, self.to_dict())])
+        require(title is None or isinstance(title, str), "title", title, "a string or None")
+        return as_page(self, title or "Model certificate", verdict)
 
     def __getstate__(self) -> dict[str, Any]:
         # Pickles go through the dict, so there is one stored format to keep readable.

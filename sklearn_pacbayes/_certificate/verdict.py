@@ -1,14 +1,14 @@
 """The result of checking requirements, and its words."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from .records import Label
 from .report.rendering import Section, as_html, as_text
 from .wording import claim_text, confidence, name_label, name_subgroup, observed_text, words_of
 
-_STATUSES = "refuted", "not shown", "met"  # the gravest first
+STATUSES = "refuted", "not shown", "met"  # the gravest first
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,13 +77,13 @@ class Verdict:
     @property
     def status(self) -> str:
         """The gravest status among the findings."""
-        return min((finding.status for finding in self.findings), key=_STATUSES.index)
+        return min((finding.status for finding in self.findings), key=STATUSES.index)
 
     def __bool__(self) -> bool:
         return self.status == "met"
 
     def __repr__(self) -> str:
-        return f"Verdict(status={self.status!r}, {_tally(self)})"
+        return f"Verdict(status={self.status!r}, {tally(self.findings)})"
 
     def __str__(self) -> str:
         return as_text(_sections(self))
@@ -92,19 +92,19 @@ class Verdict:
         return as_html(_sections(self))
 
 
-def _tally(verdict: Verdict) -> str:
-    statuses = [finding.status for finding in verdict.findings]
-    return ", ".join(f"{statuses.count(each):,} {each}" for each in _STATUSES if each in statuses)
+def tally(findings: Sequence[Finding]) -> str:
+    statuses = [finding.status for finding in findings]
+    return ", ".join(f"{statuses.count(each):,} {each}" for each in STATUSES if each in statuses)
 
 
 def _is_tighter(finding: Finding) -> bool:
     return not math.isclose(finding.bound, finding.guarantee, abs_tol=1e-12)
 
 
-def explain(finding: Finding, unit: str) -> str:
+def explain(finding: Finding, unit: str, spoken: str | None = None) -> str:
     """Say what a finding is about, and why it has its status."""
     metric, words = finding.metric, words_of(finding.metric)
-    text = words.spoken
+    text = spoken or words.spoken
     if finding.label is not None:
         text += f" for {name_label(finding.label)}"
     if finding.subgroup is not None:

@@ -84,6 +84,19 @@ def claim_text(metric: str, side: str, value: float) -> str:
     return f"{'at most' if side == 'upper' else 'at least'} {limit}"
 
 
+def required_text(metric: str, limit: float) -> str:
+    """Write a required limit with all its digits."""
+    words = words_of(metric)
+    size = f"{Decimal(repr(abs(limit))).scaleb(2 if words.is_share else 0).normalize():f}"
+    if not words.difference_of:
+        return f"{'at most' if words.side == 'upper' else 'at least'} {size}{'%' * words.is_share}"
+    if words.is_share:
+        size += " point" if size == "1" else " points"
+    if _gain(metric, limit) > 0:
+        return f"better, by at least {size}"
+    return f"at most {size} worse" if limit else "no worse"
+
+
 def value_text(metric: str, value: float) -> str:
     """Write an observed value."""
     if not words_of(metric).difference_of:

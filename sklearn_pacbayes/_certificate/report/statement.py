@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -27,11 +26,6 @@ if TYPE_CHECKING:
     from ..certificate import Certificate
 
 _MOST_ROWS_PRINTED = 20
-_RECOMPUTE = """import json
-from sklearn_pacbayes import Certificate
-
-with open("certificate.json", encoding="utf-8") as record:
-    print(Certificate.from_dict(json.load(record)))"""
 
 
 def _claim(guarantee: Guarantee) -> str:
@@ -110,11 +104,9 @@ def _headlines(certificate: Certificate, wording: Wording) -> Section:
     return Section((*wording.opening, *lines, *wording.expectation))
 
 
-def _tables(
-    title: str, heading: str, cells: Mapping[tuple[Any, str], str], most: int | None
-) -> Iterator[Section]:
+def _tables(title: str, heading: str, cells: Mapping[tuple[Any, str], str]) -> Iterator[Section]:
     """Lay out the cells of each row and metric. Comparisons get a table of their own."""
-    names = list(dict.fromkeys(name for name, _ in cells))
+    names, most = list(dict.fromkeys(name for name, _ in cells)), _MOST_ROWS_PRINTED
     if len(names[:most]) < len(names):
         title += f", for the first {most} of {len(names):,}"
     metrics = [words_of(metric) for metric in dict.fromkeys(metric for _, metric in cells)]
@@ -129,7 +121,7 @@ def _tables(
             yield Section((f"{text}:",), table=((heading, *columns.values()), *rows))
 
 
-def _by_class(certificate: Certificate, wording: Wording, most: int | None) -> Iterator[Section]:
+def _by_class(certificate: Certificate, wording: Wording) -> Iterator[Section]:
     if wording.opening:  # which has given them, in the words of the target
         return
     predictor = next(iter(wording.predictors))
@@ -140,10 +132,10 @@ def _by_class(certificate: Certificate, wording: Wording, most: int | None) -> I
     }
     name = wording.predictors[predictor].split(" (")[0]
     title = f"By class, {name[0].lower()}{name[1:]} reaches at least (in brackets, as observed)"
-    yield from _tables(title, "class", cells, most)
+    yield from _tables(title, "class", cells)
 
 
-def _by_subgroup(certificate: Certificate, most: int | None) -> Iterator[Section]:
+def _by_subgroup(certificate: Certificate) -> Iterator[Section]:
     """Give the metrics that have no class; those that have one are in the details."""
     cells: dict[str, dict[tuple[str, str], str]] = {}
     sizes: dict[Any, int] = {}
@@ -157,7 +149,7 @@ def _by_subgroup(certificate: Certificate, most: int | None) -> Iterator[Section
         cells.setdefault(column, {})[name, g.metric] = cell
     for column, table in cells.items():
         title = f"By {name_label(column)}, the worst first (in brackets, as observed)"
-        yield from _tables(title, f"subgroup ({certificate.unit}s)", table, most)
+        yield from _tables(title, f"subgroup ({certificate.unit}s)", table)
     if any(g.subgroup for g in certificate.guarantees):
         text = "The guarantees on one metric hold in all the subgroups of a column at once."
         if any(g.subgroup and g.label is not None for g in certificate.guarantees):
@@ -172,18 +164,22 @@ def _candidates(certificate: Certificate) -> str:
     return " × ".join(choices)
 
 
+def allowances(certificate: Certificate) -> Iterator[str]:
+    """Tell of picking among models, and of repeated rows."""
+    if certificate.n_candidates > 1:
+        yield f"It allows for picking the model among {_candidates(certificate)}."
+    if count := certificate.n_repeated_samples:
+        noun = "examples" if certificate.unit == "example" else "rows"
+        yield f"Of the {noun} given, {count:,} repeat{'s' * (count == 1)} an earlier one."
+
+
 def _meaning(certificate: Certificate, wording: Wording) -> Section:
     text = (
         f"Each guarantee, taken alone, holds with {confidence(certificate.delta)} confidence, from "
         f"{certificate.n_certifying_samples:,} certifying {certificate.unit}s. It is a limit on "
         "the long-run average, not an estimate: the true figure is usually better."
     )
-    if certificate.n_candidates > 1:
-        text += f" It allows for picking the model among {_candidates(certificate)}."
-    if count := certificate.n_repeated_samples:
-        noun = "examples" if certificate.unit == "example" else "rows"
-        text += f" Of the {noun} given, {count:,} repeat{'s' * (count == 1)} an earlier one."
-    return Section((text, *wording.remarks))
+    return Section((" ".join([text, *allowances(certificate)]), *wording.remarks))
 
 
 def _assumptions(certificate: Certificate, wording: Wording) -> Section:
@@ -199,8 +195,8 @@ def statement(certificate: Certificate) -> list[Section]:
     separate = () if unit == "group" else (hint,)
     return [
         _headlines(certificate, wording),
-        *_by_class(certificate, wording, _MOST_ROWS_PRINTED),
-        *_by_subgroup(certificate, _MOST_ROWS_PRINTED),
+        *_by_class(certificate, wording),
+        *_by_subgroup(certificate),
         meaning._replace(sentences=meaning.sentences + separate),
         _assumptions(certificate, wording),
     ]
@@ -223,7 +219,7 @@ def _every_guarantee(guarantees: Sequence[Guarantee]) -> tuple[tuple[str, ...], 
     return tuple(row if has_subgroups else row[:3] + row[4:] for row in rows)
 
 
-def _inequalities(certificate: Certificate) -> Iterator[Section]:
+def inequalities(certificate: Certificate) -> Section:
     quoted = {key for keys in certificate.evidence.guarantee_keys().values() for key in keys}
     rows = [
         (
@@ -255,63 +251,9 @@ def _inequalities(certificate: Certificate) -> Iterator[Section]:
             "the guarantees were named before the data were seen."
         )
     header = ("key", "target", "bound", "status", "source")
-    yield Section(tuple(sentences), table=(header, *rows) if rows else ())
+    return Section(tuple(sentences), table=(header, *rows) if rows else ())
 
 
 def specialists_table(certificate: Certificate) -> list[Section]:
     every = Section(("Every guarantee:",), table=_every_guarantee(certificate.guarantees))
-    return [*_inequalities(certificate), every]
-
-
-def _origin(certificate: Certificate) -> Section:
-    record, heading = certificate.provenance, "Which model and which data"
-    if record is None:
-        return Section(
-            ("This certificate does not record its model or its data.",), heading=heading
-        )
-    rows = [
-        ("estimator", record.estimator),
-        *((f"parameter {name}", text) for name, text in record.parameters.items()),
-        *([("deployed inside", certificate.wrapper)] if certificate.wrapper else []),
-        ("digest of the data", record.data_digest or "not recorded"),
-        *((f"version of {name}", version) for name, version in record.versions.items()),
-    ]
-    note = "The digest is a fingerprint: other data would give another, and it reveals no row."
-    return Section((note,), table=(("item", "value"), *rows), heading=heading)
-
-
-def audit_page(certificate: Certificate, stored: Mapping[str, Any]) -> list[Section]:
-    wording = certificate.evidence.wording(certificate)
-    predictors = _callable_predictors(certificate, wording)
-    shown = [guarantee for guarantee in certificate.guarantees if guarantee.predictor in predictors]
-    metrics = map(words_of, dict.fromkeys(guarantee.metric for guarantee in shown))
-    reading = (
-        f"“{next(iter(wording.predictors))}” is the model's answer for a case. The certifying "
-        f"{certificate.unit}s are the labelled cases that the proof rests on. "
-        f"{confidence(certificate.delta)} confidence means: if such data were collected and "
-        "certified again and again, at least that share of the certificates would be right."
-    )
-    evidence = (
-        "Each observed figure was counted on the certifying cases, whose number follows it. A "
-        "guarantee is more cautious than its observed figure, to allow for luck in the cases."
-    )
-    recompute = (
-        "Every figure follows from the record below. Save it as certificate.json and run this "
-        "with the Python package sklearn-pacbayes, which warns if a figure does not follow. Given "
-        "the model and its data, verify_certificate(model, X, y) recounts the record itself. The "
-        "page is not signed: it does not prove who made it."
-    )
-    record = json.dumps(stored, indent=1, ensure_ascii=False)
-    return [
-        _headlines(certificate, wording)._replace(heading="The claim"),
-        *_by_class(certificate, wording, None),
-        *_by_subgroup(certificate, None),
-        _meaning(certificate, wording),
-        Section((reading,), bullets=tuple(f"{m.spoken}: {m.meaning}." for m in metrics)),
-        Section((evidence,), table=_every_guarantee(shown), heading="The evidence"),
-        _assumptions(certificate, wording)._replace(heading="The assumptions"),
-        _origin(certificate),
-        Section((recompute,), code=_RECOMPUTE, heading="How to recompute it"),
-        *(part._replace(folded="For specialists") for part in _inequalities(certificate)),
-        Section((), code=record, folded="The record, as JSON"),
-    ]
+    return [inequalities(certificate), every]

@@ -1,0 +1,203 @@
+"""The charts of a certificate in matplotlib."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from ..._validation.parameters import COUNT, check_parameters
+from ..certificate import Certificate
+from ..selection import no_such_subgroup
+from ..verdict import Verdict
+from ..wording import name_label, some_of
+from .layout import Chart, charts_of
+from .plotting import axes_or_new, colour_of
+
+_LONGEST_NAME = 32
+_AS_TEXT = {"parse_math": False, "usetex": False}  # a label may hold a $
+
+
+class CertificateDisplay:
+    """Each observed value with a bar to its guarantee, by class or by subgroup, the worst first.
+
+    These are the charts of `Certificate.to_html`. It needs matplotlib, which the extra ``plot``
+    installs. Use `from_certificate` to make one.
+
+    Parameters
+    ----------
+    certificate : Certificate
+    verdict : Verdict, default=None
+        The result of this certificate's `check`. Its limits are drawn as dashed lines.
+
+    Attributes
+    ----------
+    ax_ : matplotlib Axes
+        That of the only chart, or the invisible one around several.
+    axes_ : list of matplotlib Axes
+        One for each chart.
+    figure_ : matplotlib Figure
+    bars_, required_ : list of matplotlib LineCollection
+        For each chart, the bars from the observed values to the guarantees, and the limits.
+    observed_, guaranteed_ : list of matplotlib Line2D
+        For each chart, the markers at those values.
+
+    Examples
+    --------
+    >>> from sklearn_pacbayes import CertificateDisplay, certify_predictions
+    >>> certificate = certify_predictions([0, 1] * 100, [0, 1] * 95 + [1, 0] * 5)
+    >>> display = CertificateDisplay.from_certificate(certificate)
+    >>> [ax.get_title("left") for ax in display.axes_]
+    ['Recall', 'Precision', 'F1']
+    """
+
+    def __init__(self, certificate: Certificate, *, verdict: Verdict | None = None) -> None:
+        self.certificate = certificate
+        self.verdict = verdict
+
+    @classmethod
+    def from_certificate(
+        cls,
+        certificate: Certificate,
+        *,
+        metrics: str | Sequence[str] | None = None,
+        by: str | None = None,
+        verdict: Verdict | None = None,
+        max_rows: int = 30,
+        ax: Any = None,
+    ) -> Self:
+        """Plot a certificate; the options are those of the class and of `plot`."""
+        display = cls(certificate, verdict=verdict)
+        return display.plot(ax, metrics=metrics, by=by, max_rows=max_rows)
+
+    def plot(
+        self,
+        ax: Any = None,
+        *,
+        metrics: str | Sequence[str] | None = None,
+        by: str | None = None,
+        max_rows: int = 30,
+    ) -> Self:
+        """Draw one chart for each metric.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            By default, a new figure's. Several charts share its space.
+        metrics : str or list of str, default=None
+            By default those by class, if there are any; with `by`, those without a class. Those
+            that the verdict is about are added.
+        by : str, default=None
+            A column of subgroups.
+        max_rows : int, default=30
+            A chart with more shows the worst, and its title says so.
+
+        Returns
+        -------
+        display : CertificateDisplay
+        """
+        if not isinstance(self.certificate, Certificate):
+            raise TypeError(
+                f"certificate must be a Certificate; got a {type(self.certificate).__name__}. For "
+                "a fitted model, pass get_certificate(model)."
+            )
+        check_parameters({"max_rows": COUNT}, max_rows=max_rows)
+        charts = _chosen(charts_of(self.certificate, self.verdict), metrics, by)
+        charts = [_shortened(chart, max_rows) for chart in charts]
+        self.ax_, self.axes_ = _axes_for(charts, ax)
+        self.figure_ = self.ax_.figure
+        marks = map(_draw, charts, self.axes_)
+        self.bars_, self.observed_, self.guaranteed_, self.required_ = map(
+            list, zip(*marks, strict=True)
+        )
+        required = [lines for lines in self.required_ if lines.get_segments()]
+        self.axes_[-1].legend(
+            handles=[self.observed_[-1], self.guaranteed_[-1], *required[:1]],
+            loc="upper center",
+            bbox_to_anchor=(0.5, 0),
+            borderaxespad=2.4,
+            ncols=3,
+            frameon=False,
+            fontsize="small",
+        )
+        return self
+
+
+def _chosen(charts: list[Chart], metrics: str | Sequence[str] | None, by: Any) -> list[Chart]:
+    offered = [chart for chart in charts if chart.column == (None if by is None else str(by))]
+    if not offered:
+        columns = [chart.column for chart in charts if chart.column is not None]
+        raise no_such_subgroup(f"column of subgroups {by!r}", columns)
+    if metrics is None:
+        usual = [chart for chart in offered if (chart.first.label is None) == (by is not None)]
+        required = [chart for chart in offered if any(row.findings for row in chart.rows)]
+        return [chart for chart in offered if not usual or chart in usual or chart in required]
+    names = [metrics] if isinstance(metrics, str) else list(metrics)
+    known = [chart.metric for chart in offered]
+    if not names or any(name not in known for name in names):
+        raise ValueError(f"metrics must be among {some_of(known, 20)}; got {metrics!r}.")
+    return [chart for name in names for chart in offered if chart.metric == name]
+
+
+def _short(name: str) -> str:
+    """Cut out the middle, as long names tend to differ at an end."""
+    half = _LONGEST_NAME // 2
+    return name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
+
+
+def _names(chart: Chart) -> list[str]:
+    return [" · ".join(map(_short, row.names)) for row in chart.rows]
+
+
+def _shortened(chart: Chart, max_rows: int) -> Chart:
+    title = chart.title
+    if chart.column is not None:
+        title += f", by {_short(name_label(chart.column))}"
+    if len(chart.rows) > max_rows:
+        title += f": the worst {max_rows:,} of {len(chart.rows):,}"
+    return chart._replace(title=title, rows=chart.rows[:max_rows])
+
+
+def _axes_for(charts: list[Chart], given: Any) -> tuple[Any, list[Any]]:
+    ax, n_rows = axes_or_new(given), [len(chart.rows) for chart in charts]
+    if given is None:
+        longest = max(len(name) for chart in charts for name in _names(chart))
+        ax.figure.set_size_inches(7.5 + 0.1 * longest, 0.5 + 0.8 * len(charts) + 0.26 * sum(n_rows))
+    if len(n_rows) == 1:
+        return ax, [ax]
+    if ax.get_subplotspec() is None:
+        raise ValueError("This ax cannot be divided. Pass a subplot, or name one of the metrics.")
+    ax.set_axis_off()
+    grid = ax.get_subplotspec().subgridspec(len(n_rows), 1, height_ratios=n_rows)
+    return ax, [ax.figure.add_subplot(cell) for cell in grid]
+
+
+def _draw(chart: Chart, ax: Any) -> tuple[Any, ...]:
+    colour, places = colour_of(chart.metric), range(len(chart.rows))
+    limits = [row.guarantee.value for row in chart.rows]
+    seen = np.array([row.guarantee.observed for row in chart.rows], dtype=float)  # None is NaN
+    required = [(f.limit, place) for place, row in enumerate(chart.rows) for f in row.findings]
+    xs, ys = np.reshape(required, (-1, 2)).T
+    if chart.is_comparison:
+        ax.axvline(0, color="black", linewidth=1)
+    _label(chart, ax)
+    return (
+        ax.hlines(places, seen, limits, color=colour, linewidth=5, alpha=0.5),
+        *ax.plot(seen, places, "o", color=colour, mfc="white", mew=1.5, zorder=3, label="observed"),
+        *ax.plot(limits, places, "|", color=colour, ms=12, mew=2.5, label="guaranteed"),
+        ax.vlines(xs, ys - 0.5, ys + 0.5, "black", "dashed", lw=1.2, label="required"),
+    )
+
+
+def _label(chart: Chart, ax: Any) -> None:
+    ticks, places = chart.ticks(), range(len(chart.rows))
+    margin = 0.02 * (max(ticks) - min(ticks))
+    ax.set_title(chart.title, loc="left", fontsize="medium", fontweight="bold", **_AS_TEXT)
+    ax.set_xticks(list(ticks), list(ticks.values()), **_AS_TEXT)
+    ax.set_yticks(places, _names(chart), **_AS_TEXT)
+    ax.set(xlim=(min(ticks) - margin, max(ticks) + margin), ylim=(len(places) - 0.5, -0.5))
+    ax.set_axisbelow(True)
+    ax.grid(axis="x", color="0.88")
+    ax.spines[["left", "right", "top"]].set_visible(False)
+    ax.tick_params(axis="y", length=0)
+    for place, row in enumerate(chart.rows):
+        ax.text(1.01, place, row.claim, transform=ax.get_yaxis_transform(), va="center", **_AS_TEXT)
