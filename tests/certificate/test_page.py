@@ -189,7 +189,7 @@ def test_stored_certificates(stored):
 
 def test_predictions_of_every_kind():
     scored = assert_is_for_a_signer(certify_predictions(Y, y_score=SCORE, pos_label="sick"))
-    assert "ROC AUC" in scored and "Expect about" not in scored
+    assert "ROC AUC" in scored and "Expect" not in scored
     grouped = certify_predictions(Y, PREDICTED, groups=np.arange(600) ** 2 // 3000)
     assert f"the observed error is {np.mean(Y != PREDICTED):.1%}" in assert_is_for_a_signer(grouped)
     graded = certify_predictions(SCORE, SCORE**2, loss=lambda a, b: np.abs(a - b))
@@ -206,7 +206,7 @@ def test_observed_figures_are_optimistic_where_the_statement_says_so(rows, make_
     for each in picked.certificate_, fitted.certificate_, fresh, finite:
         text = assert_is_for_a_signer(each)
         assert ("optimistic" in text) == (each is not fresh)
-        assert each is finite or f"Expect about {each.estimated_risk:.1%}" in text
+        assert each is finite or f"error to be about {each.estimated_risk:.1%}" in text
     assert "LogisticRegression, inside CertifiedClassifier" in picked.certificate_.to_html()
 
 

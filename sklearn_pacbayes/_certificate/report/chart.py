@@ -115,7 +115,7 @@ def figure(chart: Chart, loss: str | None, notes: Sequence[str] = ()) -> Iterato
     rows = [_row(row, chart, list(ticks)) for row in chart.rows[:_ROWS_DRAWN]]
     longest = max(sum(map(len, row.names)) for row in chart.rows)
     style = f"--colour: {colour_of(chart.metric)}; --steps: {len(ticks) - 1}"
-    yield f'<figure style="{style}; --names: {36 if longest > _LONG_NAME else 17}fr">'
+    yield f'<figure style="{style}; --names: {30 if longest > _LONG_NAME else 17}fr">'
     yield f"<figcaption>{element('strong', chart.title)} {element('span', _meaning(chart, loss))}"
     yield from ["</figcaption>", _header(chart, list(ticks.values()))]
     yield from first_of(rows, _ROWS_SHOWN, ", none with a worse guarantee")

@@ -116,29 +116,30 @@ def _requirement(
     yield "</div></div>"
 
 
-def _estimates(certificate: Certificate) -> Iterator[str]:
-    if certificate.estimated_risk is not None:
-        yield f"Expect about {certificate.estimated_risk:.1%}. That is an estimate, not a limit."
+def _estimates(certificate: Certificate, loss: str | None) -> Iterator[str]:
+    error = metric_in_words("error", loss)
+    if (expected := certificate.estimated_risk) is not None:
+        yield f"Expect the {error} to be about {expected:.1%}. That is an estimate, not a limit."
     if certificate.pooled_risk is not None:
         yield (
-            "Over pooled rows, so that large groups count for more, the observed error is "
+            f"Over pooled rows, so that large groups count for more, the observed {error} is "
             f"{certificate.pooled_risk:.1%}. That has no guarantee."
         )
 
 
 def _overall(certificate: Certificate, charts: Sequence[Chart], wording: Wording) -> Iterator[str]:
     yield "<h2>What is guaranteed</h2>"
-    yield element(
-        "p",
+    lead = (
         f"Each guarantee is a limit on how the model does on new {certificate.unit}s in the long "
         f"run, with {confidence(certificate.delta)} confidence. It allows for luck in the data, so "
-        "the true figure is usually better.",
+        "the true figure is usually better."
     )
+    yield element("p", " ".join([lead, *allowances(certificate)]))
     # The first says that the observed figures are optimistic; the others are for programmers.
     for text in *wording.opening, *wording.expectation[:1]:
         yield element("p", plainly(text))
     yield key(any(row.findings for chart in charts for row in chart.rows))
-    notes = list(_estimates(certificate))
+    notes = list(_estimates(certificate, wording.loss))
     for chart in charts:
         if chart.column is None and (chart.first.label is None or wording.opening):
             is_error = chart.metric == "error"
@@ -184,7 +185,6 @@ def _confidence(certificate: Certificate, has_verdict: bool) -> Iterator[str]:
         "It describes the method. Suppose that new data were collected and certified again and "
         f"again. For any one chart, {share} would put a false guarantee in it."
     )
-    meaning = " ".join([meaning, *allowances(certificate)])
     points = [
         "Each chart has that chance of its own. With several charts, the chance that some "
         "guarantee is false can be higher.",

@@ -61,7 +61,7 @@ pre { padding: .6rem; white-space: pre-wrap; font-size: .8rem }
   body { margin: 1rem auto }
   .requirement { grid-template-columns: 1fr; justify-items: start }
   figcaption span { display: block; margin: 0 }
-  .row { grid-template-columns: 3fr 2fr; align-items: start }
+  .row { grid-template-columns: auto auto; align-items: start }
   .row > .name, .row > .plot { grid-column: 1 / 3 }
   .seen { text-align: right }
   .row:not(.head) .seen::before { content: "observed: " }
