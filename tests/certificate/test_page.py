@@ -104,7 +104,7 @@ def test_the_parts_come_in_the_order_of_a_signers_questions(certificate):
     assert str(before) in text or str(date.today()) in text
     parts = ["Screen", "Model", "600 certifying rows", "Verdict: met", "Error must be at most 20%"]
     parts += ["What is guaranteed", "By class", "By site", "What it assumes", "For specialists"]
-    positions = [text.index(part) for part in parts]
+    positions = [text.index(part) for part in [*parts, "error <= 0.2"]]
     assert positions == sorted(positions)
     assert not re.search(r"<script|<link|<img|href=|src=|url\(|@import", page)
 

@@ -46,7 +46,7 @@ def as_page(certificate: Certificate, title: str, verdict: Verdict | None) -> st
         *_by_subgroup(charts, wording),
         *_assumptions(certificate, charts, wording),
         *_confidence(certificate, has_verdict=verdict is not None),
-        *_for_specialists(certificate),
+        *_for_specialists(certificate, verdict),
         "</body>\n</html>\n",
     ]
     # In ASCII the page survives being saved in any encoding.
@@ -214,7 +214,7 @@ def _provenance(certificate: Certificate) -> Section:
     return Section((note,), table=(("item", "value"), *rows))
 
 
-def _for_specialists(certificate: Certificate) -> Iterator[str]:
+def _for_specialists(certificate: Certificate, verdict: Verdict | None) -> Iterator[str]:
     recompute = (
         "Every guarantee follows from the record below. Save it as certificate.json and run this "
         "with the Python package sklearn-pacbayes, which warns if a figure does not follow. Given "
@@ -226,6 +226,10 @@ def _for_specialists(certificate: Certificate) -> Iterator[str]:
     yield "<h3>Which model and which data</h3>"
     yield from markup(_provenance(certificate))
     yield f"<h3>How to recompute it</h3>{element('p', recompute)}{element('pre', _RECOMPUTE)}"
+    if verdict is not None:
+        lead = "The verdict is the result of that certificate's check, on these requirements:"
+        written = dict.fromkeys(finding.requirement for finding in verdict.findings)
+        yield from markup(Section((lead,), bullets=tuple(written)))
     record = element("pre", json.dumps(certificate.to_dict()), "record")
     yield from folded("The record, as JSON", [record])
     yield "</section>"

@@ -74,6 +74,7 @@ pre { padding: .6rem; white-space: pre-wrap; font-size: .8rem }
   html { font-size: 13px }
   body { margin: 0; max-width: none }
   h2, h3, figcaption, .head { break-after: avoid }
+  ul, pre { break-before: avoid }
   figure:not(:has([open])), .row, .requirement:not(:has([open])), tr, li { break-inside: avoid }
   details:not([open]) > summary::after { content: " (in the HTML file)" }
   .record { max-height: none }
