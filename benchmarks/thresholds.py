@@ -2,14 +2,24 @@
 
 The rarer class is positive. A model is fitted on two thirds of the training rows and frozen, and
 the last third certifies; there are three such cuts. A target that is not met scores 0.
+
+Thresholds by group are measured on simulated subjects, whose true rates are known. With --against,
+the library of an earlier commit is given the same subjects.
 """
 
 import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from mapie.risk_control import BinaryClassificationController
+from scipy.stats import norm
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
@@ -42,17 +52,18 @@ TASKS = {
     "abstention": "share answered, at a certified error of 0.05",
 }
 N_CUTS, DELTA, TARGET, MAX_ERROR = 3, 0.05, 0.9, 0.05
+N_GROUPS, N_DRAWS, POSITIVE_SHARE, SEPARATION = (100, 300, 1000), 100, 0.4, 2.5
 
 
-def ours(task, model, X, y, X_test, seed):
+def ours(task, model, X, y, X_test, seed, groups=None):
     """Return which test rows are positive, or answered; None if the target is not met."""
     frozen, options = FrozenEstimator(model), {"delta": DELTA, "random_state": seed}
     try:
         if task == "abstention":
             triage = CertifiedSelectiveClassifier(frozen, max_error=MAX_ERROR, **options)
-            return triage.fit(X, y).answers(X_test)
+            return triage.fit(X, y, groups).answers(X_test)
         screen = CertifiedThresholdClassifier(frozen, target={task: TARGET}, **options)
-        return screen.fit(X, y).predict(X_test) == 1
+        return screen.fit(X, y, groups).predict(X_test) == 1
     except TargetNotMetError:
         return None
 
@@ -110,10 +121,64 @@ def measure(model_name, table):
                 }
 
 
+def subjects(n_groups, rng):
+    """Return X, y and groups. A subject has one label, and half of the variance of its scores."""
+    groups = np.repeat(np.arange(n_groups), rng.integers(1, 10, n_groups))
+    y = (rng.random(n_groups) < POSITIVE_SHARE).astype(int)[groups]
+    noise = (rng.normal(size=n_groups)[groups] + rng.normal(size=len(groups))) / np.sqrt(2)
+    return (SEPARATION * y + noise)[:, None], y, groups
+
+
+def by_group():
+    """Return each task's mean figure. A subject's recall, specificity and share are a row's."""
+    model = LogisticRegression().fit(*subjects(5000, np.random.default_rng(0))[:2])
+    # Evenly spaced quantiles of each class stand for the population.
+    y_test = np.repeat(
+        [0, 1], [round(20_000 * (1 - POSITIVE_SHARE)), round(20_000 * POSITIVE_SHARE)]
+    )
+    noise = np.concatenate([norm.ppf((np.arange(n) + 0.5) / n) for n in np.bincount(y_test)])
+    X_test, results = (SEPARATION * y_test + noise)[:, None], []
+    for task, title in TASKS.items():
+        for n_groups in N_GROUPS:
+            draws = (subjects(n_groups, np.random.default_rng([1, k])) for k in range(N_DRAWS))
+            chosen = [ours(task, model, X, y, X_test, 0, groups) for X, y, groups in draws]
+            met = [each for each in chosen if each is not None]
+            n_missed = sum(each[y_test == 1].mean() < TARGET for each in met)
+            results.append(
+                {
+                    "on new groups": title,
+                    "groups": n_groups,
+                    "figure": np.mean([figure(task, each, y_test) for each in chosen]),
+                    "target met": len(met) / N_DRAWS,
+                    "recall missed": n_missed / N_DRAWS if task == "recall" else np.nan,
+                }
+            )
+    return results
+
+
+def by_group_at(commit):
+    """Run `by_group` in a process that imports the library of that commit."""
+    root = Path(__file__).parents[1]
+    archive = subprocess.check_output(["git", "archive", commit, "sklearn_pacbayes"], cwd=root)
+    code = "import json, benchmarks.thresholds as b; print(json.dumps(b.by_group()))"
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
+        paths = {"PYTHONPATH": os.pathsep.join([folder, str(root)])}
+        command = [sys.executable, "-c", code]
+        return json.loads(subprocess.check_output(command, cwd=folder, env=os.environ | paths))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
-    for name in parser.parse_args().models:
+    parser.add_argument("--models", nargs="*", choices=MODELS, default=list(MODELS))
+    parser.add_argument("--against", metavar="COMMIT", help="compare thresholds by group with it")
+    options = parser.parse_args()
+    grouped = pd.DataFrame(by_group())
+    if options.against:
+        earlier = pd.DataFrame(by_group_at(options.against))[["figure", "target met"]]
+        grouped = grouped.join(earlier.add_suffix(f" at {options.against}"))
+    publish("thresholds_by_group", grouped)
+    for name in options.models:
         results = pd.DataFrame(row for table in TABLES for row in measure(name, table))
         keys = ["on the test rows", "method"]
         by_table = results.groupby([*keys, "table"], sort=False).mean()

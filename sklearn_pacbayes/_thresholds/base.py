@@ -1,6 +1,7 @@
 """What the estimators that certify a threshold have in common."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,13 +14,13 @@ from .._evaluation.row_by_row import check_row_by_row
 from .._fitting.seeding import count_of, split_units
 from .._fitting.training import Training, explaining_prediction, other_rows
 from .._fitting.wrapper import CertifiedMetaEstimator
-from .._metrics import Losses, rate_of
+from .._metrics import Rate, rate_of
 from .._validation import Array
 from .._validation.parameters import COUNT, OPEN_SHARE, Rule, seed_sequence
 from .._validation.rows import count_rows, take_rows
-from .plan import has_starts, make_plan, rounding_of
+from .plan import Plan, has_starts, make_plan, rounding_of
 from .search import choose_threshold
-from .sweep import Scored, observed_curve, rate_at
+from .sweep import Scored, losses_at, observed_curve
 from .ties import unsteady_ties
 
 _SHARE_SET_ASIDE = 0.1
@@ -28,7 +29,7 @@ _MOST_OTHER_ROWS = 5000
 _LARGEST_SCORE = 1e300
 _ONE_TRY = (
     "The target and delta were fixed before these rows were seen. Trying an easier target after a "
-    "failure is a choice among fits, and each try adds its delta."
+    "failure is a choice among fits, and each try adds its delta, unless a class was too rare."
 )
 
 
@@ -66,9 +67,6 @@ class ThresholdMetaEstimator(CertifiedMetaEstimator):
 
     def _outcome(self, X: Any, truth: Truth) -> tuple[Array, Array]:
         """Return, through the public methods, which rows are above and which belong there."""
-        raise NotImplementedError
-
-    def _is_wrong(self, is_above: Array, is_positive: Array) -> Array:
         raise NotImplementedError
 
     def _respond(self, inputs: Any) -> Array:
@@ -136,6 +134,27 @@ class ThresholdMetaEstimator(CertifiedMetaEstimator):
             return Scored(self._scores(inputs), np.ones(len(sample), dtype=bool))
         return Scored(self._scores(inputs), self._is_positive(inputs, training.truth.take(sample)))
 
+    def _certifying_part(
+        self, training: Training, rng: np.random.Generator, clone_seed: Any
+    ) -> tuple[Array, Any, Scored | None]:
+        """Set `estimator_`. Return the certifying rows, their inputs, and other rows if needed."""
+        if self._is_frozen:
+            self.estimator_, rows, inputs = self.estimator, np.arange(training.n_rows), training.X
+        else:
+            rows, inputs = self._train(training, rng, clone_seed)
+        # Asked of the fitted model, since a search may have changed what it offers.
+        self._response = self._choose_response(self.estimator_)
+        if self._response == "predict_proba":  # its scale is known, so no row need be set aside
+            wants_scale = has_starts(self._targets()) and not self._is_frozen
+        else:
+            wants_scale = has_starts(self._targets()) or training.truth.groups is not None
+        if not wants_scale:
+            return rows, inputs, None
+        if self._is_frozen:
+            rows, inputs = self._set_aside(training, rng)
+        with explaining_prediction(self.estimator_, "the rows that set the scale"):
+            return rows, inputs, self._scored_others(training, rows, rng)
+
     def _fit(self, training: Training) -> dict[str, Any]:
         if training.truth.classes is None:
             raise ValueError(
@@ -144,77 +163,76 @@ class ThresholdMetaEstimator(CertifiedMetaEstimator):
             )
         self._prepare(training.truth.classes)
         split_seed, clone_seed = seed_sequence(self.random_state).spawn(2)
-        rng, targets = np.random.default_rng(split_seed), self._targets()
-        has_groups, is_frozen = training.truth.groups is not None, self._is_frozen
-        if is_frozen:
-            self.estimator_, rows, inputs = self.estimator, np.arange(training.n_rows), training.X
-        else:
-            rows, inputs = self._train(training, rng, clone_seed)
-        # Asked of the fitted model, since a search may have changed what it offers.
-        self._response = self._choose_response(self.estimator_)
-        is_probability, others = self._response == "predict_proba", None
-        # Only probabilities bring their scale along, so only they let every row certify.
-        wants_scale = has_starts(targets) or (has_groups and not is_probability)
-        if wants_scale and not (is_frozen and is_probability):
-            if is_frozen:
-                rows, inputs = self._set_aside(training, rng)
-            with explaining_prediction(self.estimator_, "the rows that set the scale"):
-                others = self._scored_others(training, rows, rng)
-
+        rng = np.random.default_rng(split_seed)
+        rows, inputs, others = self._certifying_part(training, rng, clone_seed)
         truth = training.truth.take(rows)
         with explaining_prediction(self.estimator_, "the certifying rows"):
             response = self._respond(inputs)
-        n_units = len(rows if truth.groups is None else np.unique(truth.groups))
-        plan = make_plan(
-            targets,
-            self.delta,
-            is_probability=is_probability,
-            others=others,
-            n_units=n_units,
-            has_groups=has_groups,
-            rounding=rounding_of(response.dtype),
-        )
         scored = Scored(self._as_scores(response), self._is_positive(inputs, truth), truth.groups)
         check_row_by_row(self._scores, self._response, inputs, scored.scores)
+        n_units = scored.n_units
+        plan = make_plan(
+            self._targets(),
+            self.delta,
+            is_probability=self._response == "predict_proba",
+            others=others,
+            n_units=n_units,
+            has_groups=truth.groups is not None,
+            rounding=rounding_of(response.dtype),
+        )
         ties = unsteady_ties(
             scored, plan, lambda row: self._scores(take_rows(inputs, np.array([row])))[0]
         )
         scored = scored.ranked()
-        share = n_units / training.n_units
-        advice = "" if is_frozen else f"certify_size now gives them {share:.0%} of those in fit."
-        self.threshold_, self._certified_ranges = choose_threshold(scored, plan, advice, ties)
+        advice = f"certify_size now gives them {n_units / training.n_units:.0%} of those in fit."
+        self.threshold_, self._certified_ranges = choose_threshold(
+            scored, plan, "" if self._is_frozen else advice, ties
+        )
         self.certifying_indices_ = rows
-        self._curve = observed_curve(scored, list(self._metrics), self.threshold_)
+        self._curve = observed_curve(scored, self._metrics, self.threshold_)
+        return self._certificate_fields(scored, plan)
 
+    def _certificate_fields(self, scored: Scored, plan: Plan) -> dict[str, Any]:
         evidence = ThresholdEvidence(
-            unit="group" if has_groups else "row",
+            unit="row" if scored.groups is None else "group",
             threshold=self.threshold_,
             response_method=self._response,
-            targets=tuple(targets.items()),
+            targets=tuple(plan.targets.items()),
             rates=(),
             grid_size=None if plan.grid is None else len(plan.grid),
+            grid_point=plan.grid_point_beside(self.threshold_),
             **self._labels_of_evidence(),
         )
-        is_above = scored.scores >= self.threshold_
-        origin = UNSEEN_ROWS if is_frozen else NOTHING_LEARNT_BEFORE
+        counted = self._counted(evidence, scored.scores >= self.threshold_, scored)
+        origin = UNSEEN_ROWS if self._is_frozen else NOTHING_LEARNT_BEFORE
         return {
-            **self._counted(evidence, is_above, scored.is_positive, scored.groups),
+            **counted,
+            # Any other threshold was chosen on these rows, which biases the error of predict.
+            "estimated_risk": counted["empirical_risk"] if plan.abstains else None,
             "assumptions": (*list_assumptions(evidence.unit, origin, has_classes=False), _ONE_TRY),
         }
 
     def _counted(
-        self, evidence: ThresholdEvidence, is_above: Array, is_positive: Array, groups: Array | None
+        self, evidence: ThresholdEvidence, is_above: Array, rows: Scored
     ) -> dict[str, Any]:
         """Return the arguments of a `Certificate` that the certifying rows determine."""
         method = next((rate.method for rate in evidence.rates), None)  # a recount keeps it
-        error = rate_of("error", Losses(self._is_wrong(is_above, is_positive)), groups, method)
-        rates = [
-            rate_at(name, is_above, is_positive, groups, evidence.resolve(name, None), method)
-            for name in self._metrics
-        ]
+        losses = partial(losses_at, is_positive=rows.is_positive, abstains=evidence.abstains)
+
+        def count(name: str, is_above: Array) -> Rate:
+            metric, label = evidence.resolve(name, None)
+            return rate_of(metric, losses(name, is_above), rows.groups, method, label=label)
+
+        error, grid_rate = count("error", is_above), None
+        rates = error, *(count(name, is_above) for name in self._metrics)
+        if evidence.grid_point is not None:
+            [name] = evidence.also_guaranteed()
+            grid_rate = count(name, rows.scores >= evidence.grid_point)
+        threshold, pooled = float(self.threshold_), float(losses("error", is_above).values.mean())
         return {
-            "evidence": replace(evidence, threshold=float(self.threshold_), rates=(error, *rates)),
+            "evidence": replace(evidence, threshold=threshold, rates=rates, grid_rate=grid_rate),
             "empirical_risk": error.mean_loss,
+            "pooled_risk": None if rows.groups is None else pooled,
             "n_certifying_samples": error.n_units,
         }
 
@@ -225,8 +243,9 @@ class ThresholdMetaEstimator(CertifiedMetaEstimator):
         return evidence
 
     def _recertify(self, X: Any, truth: Truth) -> Certificate:
-        counted = self._counted(self._evidence, *self._outcome(X, truth), truth.groups)
-        return replace(self.certificate_, **counted)
+        is_above, is_positive = self._outcome(X, truth)
+        rows = Scored(self._scores(self._inputs(X)), is_positive, truth.groups)
+        return replace(self.certificate_, **self._counted(self._evidence, is_above, rows))
 
     def _certificate_terms(self) -> Terms:
         terms = super()._certificate_terms()

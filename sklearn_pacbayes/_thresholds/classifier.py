@@ -35,7 +35,9 @@ class CertifiedThresholdClassifier(ThresholdMetaEstimator):
 
     Of the certified thresholds it takes the highest for "recall" and "npv", and the lowest for
     "precision" and "specificity". With targets of both kinds, it takes the one with the best
-    observed balanced accuracy.
+    observed balanced accuracy. It never passes the point from which it would only add errors on
+    the certifying rows: if the classes do not overlap, it takes the middle of the gap, or the
+    certified threshold that is nearest to that.
 
     Parameters
     ----------
@@ -81,6 +83,10 @@ class CertifiedThresholdClassifier(ThresholdMetaEstimator):
 
     References
     ----------
+    X. Tong, Y. Feng and J. J. Li, "Neyman-Pearson classification algorithms and NP receiver
+    operating characteristics", Science Advances 4(2), 2018. The threshold for a recall or a
+    specificity is their order statistic.
+
     A. N. Angelopoulos, S. Bates, E. J. Candès, M. I. Jordan and L. Lei, "Learn then Test:
     Calibrating Predictive Algorithms to Achieve Risk Control", arXiv:2110.01052, 2021.
 
@@ -175,9 +181,6 @@ class CertifiedThresholdClassifier(ThresholdMetaEstimator):
     def _outcome(self, X: Any, truth: Truth) -> tuple[Array, Array]:
         predicted = positions_in(self.classes_, np.asarray(self.predict(X)))
         return predicted == self._positive, self._is_positive(X, truth)
-
-    def _is_wrong(self, is_above: Array, is_positive: Array) -> Array:
-        return is_above != is_positive
 
     def predict(self, X: Any) -> Array:
         """Return the positive label where the score reaches `threshold_`, and else the other."""

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from .._certificate.evidence.thresholds import claim, spoken
-from .._certificate.report.plotting import axes_or_new
+from .._certificate.report.plotting import axes_or_new, colour_of
 from .._evaluation.models import unwrap
 from .._evaluation.outcomes import read_truth
 from .._validation import Array
@@ -15,8 +15,8 @@ from .._validation.rows import count_rows
 from .base import ThresholdMetaEstimator
 from .sweep import Scored, observed_curve
 
-# What is paid for each target.
-_PRICES = {
+# The metrics that get worse as each target gets stricter.
+_TRADED_AGAINST = {
     "recall": ("specificity", "precision"),
     "precision": ("recall",),
     "specificity": ("recall",),
@@ -139,7 +139,8 @@ class ThresholdDisplay:
         """Draw on `ax`, or a new figure, these metrics, or the targets and what they cost."""
         available = [name for name in self.curve if name != "threshold"]
         if metrics is None:
-            metrics = [*self.targets, *(price for name in self.targets for price in _PRICES[name])]
+            traded = [other for name in self.targets for other in _TRADED_AGAINST[name]]
+            metrics = [*self.targets, *traded]
         names = list(dict.fromkeys([metrics] if isinstance(metrics, str) else metrics))
         if not set(names) <= set(available):
             raise ValueError(f"metrics must be among {available}; got {metrics!r}.")
@@ -150,12 +151,11 @@ class ThresholdDisplay:
         self.error_ax_ = None
         if "answered_error" in names:  # which would be flat on the scale of a share
             self.error_ax_ = ax.twinx() if len(names) > 1 else ax
-        for number, name in enumerate(names):
-            self._draw(self.error_ax_ if name == "answered_error" else ax, name, f"C{number}")
-        self.certified_spans_ = [
-            ax.axvspan(low, high, color="grey", alpha=0.2, label="certified")
-            for low, high in self.certified
-        ]
+        for name in names:
+            self._draw(self.error_ax_ if name == "answered_error" else ax, name)
+        # The wide edge shows a run that is too narrow to see, and encloses a line at a run's end.
+        style = {"color": "0.88", "linewidth": 5, "zorder": 0, "label": "certified"}
+        self.certified_spans_ = [ax.axvspan(low, high, **style) for low, high in self.certified]
         label = f"chosen: {self.threshold:.4g}"
         self.threshold_line_ = ax.axvline(self.threshold, color="black", ls=":", label=label)
         ax.set_xlabel(f"threshold on the {self.score_name}", parse_math=False)
@@ -164,11 +164,9 @@ class ThresholdDisplay:
             highest = np.nanmax([*self.curve["answered_error"], *self.targets.values()])
             self.error_ax_.set(ylabel="observed error", ylim=(-0.05 * highest, 3 * highest))
         if self.error_ax_ is not None and self.error_ax_ is not ax:
-            ax.set_ylabel(
-                "observed share answered", color=self.lines_["answered_share"].get_color()
-            )
-            self.error_ax_.yaxis.label.set_color(self.lines_["answered_error"].get_color())
-            self.error_ax_.tick_params(axis="y", colors=self.lines_["answered_error"].get_color())
+            ax.set_ylabel("observed share answered", color=colour_of("answered_share"))
+            self.error_ax_.yaxis.label.set_color(colour_of("answered_error"))
+            self.error_ax_.tick_params(axis="y", colors=colour_of("answered_error"))
         lines = [*self.lines_.values(), *self.target_lines_.values(), self.threshold_line_]
         # "best" sees only one Axes, so with two the legend goes above them.
         above = {"loc": "lower center", "bbox_to_anchor": (0.5, 1.0), "ncols": 3}
@@ -177,14 +175,12 @@ class ThresholdDisplay:
         self.ax_, self.figure_ = ax, ax.figure
         return self
 
-    def _draw(self, ax: Any, name: str, colour: str) -> None:
-        label = "share answered" if name == "answered_share" else spoken(name)
-        (self.lines_[name],) = ax.plot(
-            self.curve["threshold"], self.curve[name], colour, label=label
-        )
+    def _draw(self, ax: Any, name: str) -> None:
+        colour, points = colour_of(name), (self.curve["threshold"], self.curve[name])
+        (self.lines_[name],) = ax.plot(*points, color=colour, label=spoken(name))
         if name in self.targets:
             value = self.targets[name]
-            label = f"target: {claim(name, value).removeprefix('error among the answered ')}"
+            label = f"target: {claim(name, value).removeprefix(spoken('answered_error')).strip()}"
             self.target_lines_[name] = ax.axhline(value, color=colour, ls="--", lw=1, label=label)
 
 
@@ -195,4 +191,4 @@ def _curve_on(model: ThresholdMetaEstimator, X: Any, y: Any, groups: Any) -> dic
         raise ValueError(f"y must hold one of {model.classes_.tolist()} for each row.")
     inputs = model._inputs(X)
     rows = Scored(model._scores(inputs), model._is_positive(inputs, truth), truth.groups)
-    return observed_curve(rows, list(model._metrics), model._evidence.threshold)
+    return observed_curve(rows, model._metrics, model._evidence.threshold)

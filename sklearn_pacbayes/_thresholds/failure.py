@@ -5,25 +5,26 @@ import math
 import numpy as np
 from scipy.special import ndtri
 
-from .._certificate.evidence.thresholds import as_loss, claim, limit_of, spoken
+from .._certificate.evidence.thresholds import MONOTONE, as_loss, claim, limit_of, spoken
+from .._certificate.wording import percent_floor
 from .._validation import Array
 from .plan import Plan
 from .sweep import Scored, mean_loss, tallies
 
 _POWER = 0.8
-# With groups a bet is spread over about ten stakes, and only some of them win.
-_COST_OF_BETTING = 10
 _NEAR_MISS = 1.25  # the growth to suggest where the approximation sees no need of any
 _EACH_TRY = (
-    "Each further try on the same rows, with another target, seed or model, adds its delta to "
-    "the chance of a false certificate."
+    "try on the same rows, with another target, seed or model, adds its delta to the chance of a "
+    "false certificate."
 )
+_CASES = {"recall": "positives", "specificity": "negatives"}
 
 
 class TargetNotMetError(ValueError):
     """No threshold could be certified to meet the target.
 
-    The message says what was observed, and whether more rows could help.
+    The message says what was observed, and whether more rows could help. If the positives are too
+    few for a recall, or the negatives for a specificity, it names the highest target they allow.
 
     Attributes
     ----------
@@ -70,10 +71,6 @@ def _rounded_up(count: float) -> int:
     return math.ceil(count / step) * step
 
 
-def _level(rows: Scored, plan: Plan) -> float:
-    return plan.delta / len(plan.targets) / (1 if rows.groups is None else _COST_OF_BETTING)
-
-
 def _growth(tally: tuple[Array, Array], limit: float, level: float | Array) -> Array:
     """Return by what factor the units must grow for each test to pass, if it saw the truth."""
     loss = np.nan_to_num(mean_loss(*tally), nan=1.0)
@@ -81,14 +78,11 @@ def _growth(tally: tuple[Array, Array], limit: float, level: float | Array) -> A
 
 
 def _growth_to_start(rows: Scored, plan: Plan) -> float:
-    """Return the same for the best start of the worst target: no chain runs without one."""
+    """Return the factor by which the units must grow for each target to pass at some start."""
     worst = 0.0
     for name, starts in plan.starts.items():
         points, shares = np.unique(starts, return_counts=True)
-        tally, levels = (
-            tallies(rows, points, [name])[name],
-            _level(rows, plan) * shares / len(starts),
-        )
+        tally, levels = tallies(rows, points, [name])[name], plan.level * shares / len(starts)
         worst = max(worst, _growth(tally, limit_of(name, plan.targets[name]), levels).min())
     return worst
 
@@ -112,14 +106,49 @@ def _outlook(
     n_needed = _rounded_up(n_units * (growth if growth > 1 else _NEAR_MISS))
     return (
         f"More {noun} could help: about {n_needed:,} certifying ones, if what was observed is the "
-        "truth. Being the best of many, it may flatter."
+        "truth. As the best of many thresholds, it may be optimistic."
     ), n_needed
+
+
+def _shortage(name: str, rows: Scored, plan: Plan) -> str | None:
+    """Say so if a class is too rare for its target, whatever the scores are."""
+    n_cases = int(tallies(rows, np.zeros(1), [name])[name][1][0])
+    fewest = math.ceil(math.log(plan.level) / math.log1p(-limit_of(name, plan.targets[name])))
+    if n_cases >= fewest:
+        return None
+    cases = _CASES[name] if rows.groups is None else f"groups with {_CASES[name]}"
+    text = f"That {name} takes at least {fewest:,} certifying {cases}, and they number {n_cases:,}."
+    if not n_cases:
+        return text
+    highest = plan.level ** (1 / n_cases) * (1 - 1e-6)  # clear of a p-value's rounding
+    return (
+        f"{text} The highest {name} that these allow is {percent_floor(highest)}. Asking for that "
+        "costs no confidence, since their count alone decided this refusal."
+    )
+
+
+def _closest(rows: Scored, plan: Plan, thresholds: Array) -> tuple[dict[str, float], str, float]:
+    """Return the metrics where the fewest more units would do, their words, and that growth."""
+    counted = tallies(rows, thresholds, plan.targets)
+    losses = {name: mean_loss(*tally) for name, tally in counted.items()}
+    limits = {name: limit_of(name, value) for name, value in plan.targets.items()}
+    growth = np.max([_growth(counted[name], limits[name], plan.level) for name in limits], axis=0)
+    shortfall = np.max([np.nan_to_num(losses[k], nan=1.0) - limits[k] for k in limits], axis=0)
+    best = int(np.argmin(growth if np.isfinite(growth).any() else shortfall))
+    observed = {name: float(as_loss(name, loss[best])) for name, loss in losses.items()}
+    seen = " and ".join(
+        f"the {spoken(name)} had no cases"
+        if math.isnan(value)
+        else f"the {spoken(name)} was {value:.1%} of {int(counted[name][1][best]):,}"
+        for name, value in observed.items()
+    )
+    text = f"At the threshold that came closest, {thresholds[best]:.6g}, {seen}."
+    return observed, text, growth[best]
 
 
 def not_met(rows: Scored, plan: Plan, thresholds: Array, advice: str) -> TargetNotMetError:
     """Explain the failure from the thresholds that divide the rows."""
-    noun = "rows" if rows.groups is None else "groups"
-    n_units = len(rows.scores if rows.groups is None else np.unique(rows.groups))
+    noun, n_units = "rows" if rows.groups is None else "groups", rows.n_units
     wanted = " and ".join(claim(*target) for target in plan.targets.items())
     opening = f"No threshold could be certified for {wanted}, from {n_units:,} certifying {noun}."
     if not len(thresholds):
@@ -128,27 +157,16 @@ def not_met(rows: Scored, plan: Plan, thresholds: Array, advice: str) -> TargetN
             f"{rows.scores.min():.6g} to {rows.scores.max():.6g}. This needs a model whose scores "
             "tell the rows apart."
         )
-    counted = tallies(rows, thresholds, list(plan.targets))
+    shortages = [_shortage(name, rows, plan) for name in MONOTONE if name in plan.targets]
+    opening = " ".join([opening, *filter(None, shortages)])
+    counted = tallies(rows, thresholds, plan.targets)
     if empty := [spoken(name) for name, (_, count) in counted.items() if not count.any()]:
         return TargetNotMetError(
             f"{opening} None of them counts towards the {empty[0]}. More {noun} could help, if "
             f"they hold both classes. {advice}".strip()
         )
-
-    losses = {name: mean_loss(*tally) for name, tally in counted.items()}
-    limits = {name: limit_of(name, value) for name, value in plan.targets.items()}
-    level = _level(rows, plan)
-    growth = np.max([_growth(counted[name], limits[name], level) for name in limits], axis=0)
-    shortfall = np.max([np.nan_to_num(losses[k], nan=1.0) - limits[k] for k in limits], axis=0)
-    best = int(np.argmin(growth if np.isfinite(growth).any() else shortfall))
-    observed = {name: float(as_loss(name, loss[best])) for name, loss in losses.items()}
-    seen = " and ".join(
-        f"the {spoken(name)} was {value:.1%} of {int(counted[name][1][best]):,}"
-        if not math.isnan(value)
-        else f"the {spoken(name)} had no cases"
-        for name, value in observed.items()
-    )
-    outlook, n_needed = _outlook(growth[best], _growth_to_start(rows, plan), n_units, noun)
-    closest = f"At the threshold that came closest, {thresholds[best]:.6g}, {seen}."
-    parts = opening, closest, outlook, advice if n_needed else "", _EACH_TRY
+    observed, closest, growth = _closest(rows, plan, thresholds)
+    outlook, n_needed = _outlook(growth, _growth_to_start(rows, plan), n_units, noun)
+    each_try = f"{'Any other' if any(shortages) else 'Each further'} {_EACH_TRY}"
+    parts = opening, closest, outlook, advice if n_needed else "", each_try
     return TargetNotMetError(" ".join(filter(None, parts)), observed, n_needed)

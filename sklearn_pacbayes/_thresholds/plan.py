@@ -14,9 +14,9 @@ from .sweep import Scored
 UPWARD = ("recall", "npv")
 # A chain starts where a row's own chance of a miss is some multiple of the limit. These map each
 # multiple to its shares of δ. The outer ones serve models that are too bold or too timid.
-_LADDER = {0.02: 1, 0.5: 4, 2: 4, 5: 1}
-_LADDER_FOR_ABSTAINING = {**_LADDER, 10: 1}
-_LADDER_BESIDE_QUANTILES = {1: 5, 4: 2}
+_STARTS = {0.02: 1, 0.5: 4, 2: 4, 5: 1}
+_STARTS_FOR_ABSTAINING = {**_STARTS, 10: 1}
+_STARTS_BESIDE_QUANTILES: dict[float, int] = {1: 5, 4: 2}
 _N_QUANTILES = 3  # with one share each
 _GRID_STEPS = 100
 _FAR_LOGITS = (-300, -100, -50, -30, -20, -15, 15, 20)  # where naive Bayes has its scores
@@ -26,9 +26,38 @@ class Plan(NamedTuple):
     targets: Mapping[str, float]
     delta: float
     starts: Mapping[str, Array]  # for targets that are not monotone: rising, once for each share
-    grid: Array | None  # with groups: all the thresholds, rising
+    grid: Array | None  # with groups: where chains test, and other metrics are bounded; rising
     rounding: float  # by what share a score may change with the batch that it is computed in
     is_probability: bool
+
+    @property
+    def level(self) -> float:
+        """Each target's share of δ."""
+        return self.delta / len(self.targets)
+
+    @property
+    def abstains(self) -> bool:
+        return "answered_error" in self.targets
+
+    @property
+    def prefers_high(self) -> bool:
+        return all(name in UPWARD for name in self.targets)
+
+    @property
+    def prefers_low(self) -> bool:
+        return not any(name in UPWARD for name in self.targets)
+
+    def grid_point_beside(self, threshold: float) -> float | None:
+        """Return the nearest point of the grid at which the class without a target fares no better.
+
+        None if no bound needs one: without groups, on the grid, or if both classes have a target.
+        """
+        if self.grid is None or self.starts or len(self.targets) > 1:
+            return None
+        farthest = np.finfo(np.float64).max
+        if self.prefers_high:
+            return float(self.grid[self.grid <= threshold].max(initial=-farthest))
+        return float(self.grid[self.grid >= threshold].min(initial=farthest))
 
 
 def rounding_of(dtype: np.dtype) -> float:
@@ -46,19 +75,21 @@ def has_starts(targets: Mapping[str, float]) -> bool:
 
 
 def _probability_starts(name: str, limit: float, has_quantiles: bool) -> Array:
-    ladder = _LADDER_FOR_ABSTAINING if name == "answered_error" else _LADDER
-    multiples, shares = zip(
-        *(_LADDER_BESIDE_QUANTILES if has_quantiles else ladder).items(), strict=True
-    )
-    chances = np.minimum(limit * np.repeat(multiples, shares), 1.0)
+    shares = _STARTS_FOR_ABSTAINING if name == "answered_error" else _STARTS
+    shares = _STARTS_BESIDE_QUANTILES if has_quantiles else shares
+    chances = np.minimum(limit * np.repeat(list(shares), list(shares.values())), 1.0)
     return chances if name in UPWARD else 1 - chances
 
 
 def _quantile_starts(name: str, limit: float, delta: float, others: Scored, n_units: int) -> Array:
-    """Spread from twice the fewest units that can pass, to most of those that belong there."""
+    """Place starts at quantiles of other rows' scores.
+
+    The strictest selects twice the fewest units that could pass a test, and the widest nine tenths
+    as many as there are in the class that the target is about.
+    """
     fewest = np.log(delta / _N_QUANTILES) / np.log1p(-limit)
-    belonging = np.mean(others.is_positive != (name in UPWARD))
-    widest = 0.9 * max(belonging, 1 / len(others.scores))
+    class_share = np.mean(~others.is_positive if name in UPWARD else others.is_positive)
+    widest = 0.9 * max(float(class_share), 1 / len(others.scores))
     shares = np.geomspace(min(2 * fewest / n_units, widest / 2), widest, _N_QUANTILES)
     return np.quantile(others.scores, shares if name in UPWARD else 1 - shares, method="nearest")
 
@@ -83,7 +114,7 @@ def make_plan(
     rounding: float,
 ) -> Plan:
     """Plan from `others`, which are rows that do not certify; probabilities can do without."""
-    starts = {}
+    starts, least = {}, 0.0 if is_probability else -np.inf
     for name, value in targets.items():
         if name in MONOTONE:
             continue
@@ -92,10 +123,11 @@ def make_plan(
             parts.append(_probability_starts(name, limit, others is not None))
         if others is not None:
             parts.append(_quantile_starts(name, limit, delta / len(targets), others, n_units))
-        starts[name] = np.sort(beside(np.concatenate(parts), rounding, above=name in UPWARD))
+        points = beside(np.concatenate(parts), rounding, above=name in UPWARD)
+        starts[name] = np.sort(np.maximum(points, least))
     grid = None
     if has_groups:
         scale = None if is_probability or others is None else others.scores
-        points = beside(_grid(scale), rounding, above=False)
+        points = np.maximum(beside(_grid(scale), rounding, above=False), least)
         grid = np.unique(np.concatenate([points, *starts.values()]))
     return Plan(targets, delta, starts, grid, rounding, is_probability)

@@ -19,7 +19,8 @@ class CertifiedSelectiveClassifier(ThresholdMetaEstimator):
     The rows are shuffled and cut in two. A clone of `estimator` is fitted on one part. On the
     other, the lowest threshold on its confidence is found above which the error is certified. The
     chance that `fit` returns a threshold whose error on new data exceeds `max_error` is at most
-    `delta`. If none is certified, `fit` raises `TargetNotMetError`.
+    `delta`. If none is certified, `fit` raises `TargetNotMetError`. If every right answer is more
+    confident than every wrong one, the threshold stops in the gap between them.
 
     `predict` is the clone's own, and labels every row. `answers` says which of those labels the
     guarantee covers.
@@ -45,7 +46,8 @@ class CertifiedSelectiveClassifier(ThresholdMetaEstimator):
     threshold_ : float
         A row is answered when its confidence is at least this, in float64.
     certificate_ : Certificate
-        "answered_error" and "answered_share". Its ``risk_bound`` is about `predict` on all rows.
+        "answered_error" and "answered_share". Its ``risk_bound`` and ``estimated_risk`` are about
+        `predict` on all rows.
     estimator_ : estimator
         The fitted clone.
     certifying_indices_ : ndarray of int
@@ -125,9 +127,6 @@ class CertifiedSelectiveClassifier(ThresholdMetaEstimator):
 
     def _outcome(self, X: Any, truth: Truth) -> tuple[Array, Array]:
         return np.asarray(self.answers(X)), self._is_right(self.predict(X), truth)
-
-    def _is_wrong(self, is_above: Array, is_positive: Array) -> Array:
-        return ~is_positive
 
     def predict(self, X: Any) -> Any:
         """Return the label of `estimator_` for every row, whether or not it is answered."""

@@ -1,15 +1,17 @@
 """Every metric at every threshold, without a table of rows by thresholds."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._certificate import Rate
-from .._certificate.evidence.thresholds import as_loss
-from .._certificate.records import Label
-from .._metrics import Losses, rate_of
+from .._certificate.evidence.thresholds import OF_NEGATIVES, as_loss, metric_of
+from .._metrics import Losses, Outcomes
 from .._validation import Array
+
+_CURVE_STEPS = 120
+_MOST_TALLIES_BY_GROUP = 200
 
 
 class Scored(NamedTuple):
@@ -17,7 +19,11 @@ class Scored(NamedTuple):
 
     scores: Array  # in float64
     is_positive: Array
-    groups: Array | None = None  # codes
+    groups: Any = None  # codes
+
+    @property
+    def n_units(self) -> int:
+        return len(self.scores if self.groups is None else np.unique(self.groups))
 
     def ranked(self) -> "Scored":
         """Return the rows by rising score. Rows that are ranked already are not sorted again."""
@@ -29,46 +35,48 @@ class Scored(NamedTuple):
 
 
 class Cells(NamedTuple):
-    """A confusion matrix for each threshold, each group or each row."""
+    """A confusion matrix for each threshold, or for each group."""
 
-    tp: Any
-    fp: Any
-    fn: Any
-    tn: Any
-
-
-# Each gives the misses, and the cases among which they are counted.
-METRICS: dict[str, Callable[[Cells], tuple[Array, Array]]] = {
-    "recall": lambda c: (c.fn, c.fn + c.tp),
-    "precision": lambda c: (c.fp, c.fp + c.tp),
-    "specificity": lambda c: (c.fp, c.fp + c.tn),
-    "npv": lambda c: (c.fn, c.fn + c.tn),
-    "answered_error": lambda c: (c.fp, c.fp + c.tp),
-    "answered_share": lambda c: (c.fn + c.tn, c.fn + c.tn + c.fp + c.tp),
-}
+    tp: Array
+    fp: Array
+    fn: Array
+    tn: Array
 
 
-def rate_at(
-    name: str,
-    is_above: Array,
-    is_positive: Array,
-    groups: Array | None,
-    record: tuple[str, Label | None],
-    method: str | None = None,
-) -> Rate:
-    """Count one metric at one threshold, under the metric and label of `record`."""
-    sides = is_above, ~is_above
-    cells = Cells(*(side & kind for side in sides for kind in (is_positive, ~is_positive)))
-    misses, cases = METRICS[name](cells)  # a sum of masks is their union
-    return rate_of(record[0], Losses(misses, cases), groups, method, label=record[1])
+def losses_at(name: str, is_above: Array, is_positive: Array, *, abstains: bool) -> Losses:
+    """Return one metric's losses at one threshold, as the table of metrics defines them."""
+    predicted = np.ones_like(is_above) if abstains else is_above
+    outcomes = Outcomes(
+        n_rows=len(is_above),
+        labels=(False, True),
+        true=is_positive,
+        predicted=predicted,
+        errors=predicted != is_positive,
+        answered=is_above,
+    )
+    losses = metric_of(name).losses(outcomes, 0 if name in OF_NEGATIVES else 1)
+    assert losses is not None
+    return losses
+
+
+@cache
+def _cells_of(name: str) -> tuple[Array, Array]:
+    """Find which cells are a metric's misses and which its cases, from one row in each cell."""
+    is_above, is_positive = np.array([[1, 1, 0, 0], [1, 0, 1, 0]], dtype=bool)
+    losses = losses_at(name, is_above, is_positive, abstains=metric_of(name).needs == "answered")
+    is_case = losses.of_units(None)[1]
+    return np.flatnonzero(losses.values & is_case), np.flatnonzero(is_case)
+
+
+def misses_and_cases(name: str, cells: Cells) -> tuple[Any, Any]:
+    misses, cases = _cells_of(name)
+    return sum(cells[index] for index in misses), sum(cells[index] for index in cases)
 
 
 def pooled_cells(rows: Scored, thresholds: Array) -> Cells:
     rows = rows.ranked()
-    n_below, positives = (
-        np.searchsorted(rows.scores, thresholds),
-        np.r_[0, rows.is_positive.cumsum()],
-    )
+    n_below = np.searchsorted(rows.scores, thresholds)
+    positives = np.r_[0, rows.is_positive.cumsum()]
     fn = positives[n_below]
     tn = n_below - fn
     return Cells(positives[-1] - fn, len(rows.scores) - positives[-1] - tn, fn, tn)
@@ -77,7 +85,6 @@ def pooled_cells(rows: Scored, thresholds: Array) -> Cells:
 def cells_by_group(rows: Scored, thresholds: Array) -> Iterator[Cells]:
     """Yield the cells of every group at each of the rising thresholds, visiting each row once."""
     rows = rows.ranked()
-    assert rows.groups is not None
     names, members = np.unique(rows.groups, return_inverse=True)
     slots = 2 * members + rows.is_positive
     totals = np.bincount(slots, minlength=2 * len(names))
@@ -90,38 +97,44 @@ def cells_by_group(rows: Scored, thresholds: Array) -> Iterator[Cells]:
 
 def group_losses(name: str, cells: Cells) -> Array:
     """Return the share of misses in each group that has a case."""
-    misses, cases = METRICS[name](cells)
+    misses, cases = misses_and_cases(name, cells)
     return misses[cases > 0] / cases[cases > 0]
 
 
-def tallies(rows: Scored, thresholds: Array, names: list[str]) -> dict[str, tuple[Array, Array]]:
+def tallies(rows: Scored, thresholds: Array, names: Iterable[str]) -> dict[str, Any]:
     """Return, for each metric, the total loss and the number of units at each threshold."""
     if rows.groups is None:
         pooled = pooled_cells(rows, thresholds)
-        return {name: METRICS[name](pooled) for name in names}
-    table = np.zeros((len(names), 2, len(thresholds)))
+        return {name: misses_and_cases(name, pooled) for name in names}
+    table = {name: np.zeros((2, len(thresholds))) for name in names}
     for column, cells in enumerate(cells_by_group(rows, thresholds)):
-        for row, name in enumerate(names):
+        for name, tally in table.items():
             losses = group_losses(name, cells)
-            table[row, :, column] = losses.sum(), len(losses)
-    return {name: (total, count) for name, (total, count) in zip(names, table, strict=True)}
+            tally[:, column] = losses.sum(), len(losses)
+    return table
+
+
+def thinned(rows: Scored, thresholds: Array) -> Array:
+    """Keep few enough thresholds for `tallies`, which visits every group for each of them."""
+    if rows.groups is None or len(thresholds) <= _MOST_TALLIES_BY_GROUP:
+        return thresholds
+    return _evenly_by_rank(thresholds, _MOST_TALLIES_BY_GROUP)
+
+
+def _evenly_by_rank(rising: Array, count: int) -> Array:
+    return rising[np.linspace(0, len(rising) - 1, count).astype(np.intp)]
 
 
 def mean_loss(total: Array, count: Array) -> Array:
     return np.divide(total, count, out=np.full(len(total), np.nan), where=count > 0)
 
 
-_N_STEPS = 120
-
-
-def observed_curve(rows: Scored, names: list[str], threshold: float) -> dict[str, Array]:
+def observed_curve(rows: Scored, names: Iterable[str], threshold: float) -> dict[str, Array]:
     """Return "threshold" and each metric there, which is NaN where it has no cases."""
     rows = rows.ranked()
-    ranked = rows.scores
-    quantiles = ranked[np.linspace(0, len(ranked) - 1, _N_STEPS).astype(np.intp)]
     # The even steps cover the sparse ranges, where a rare class has its scores.
-    even = np.linspace(ranked[0], ranked[-1], _N_STEPS)
-    thresholds = np.unique(np.r_[quantiles, even, threshold])
+    even = np.linspace(rows.scores[0], rows.scores[-1], _CURVE_STEPS)
+    thresholds = np.unique(np.r_[_evenly_by_rank(rows.scores, _CURVE_STEPS), even, threshold])
     counted = tallies(rows, thresholds, names)
     rates = {name: as_loss(name, mean_loss(*tally)) for name, tally in counted.items()}
     return {"threshold": thresholds, **rates}

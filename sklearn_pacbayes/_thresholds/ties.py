@@ -23,7 +23,7 @@ class Ties(NamedTuple):
     highs: Array
 
     def covers(self, thresholds: Array) -> Array:
-        """Which thresholds lie strictly inside the reach of some tie."""
+        """Which thresholds lie strictly inside the margin around some tie."""
         opened = np.searchsorted(np.sort(self.lows), thresholds, side="left")
         return opened > np.searchsorted(np.sort(self.highs), thresholds, side="right")
 
@@ -32,14 +32,17 @@ NO_TIES = Ties(np.zeros(0), np.zeros(0))
 
 
 def may_choose(rows: Scored, plan: Plan) -> Array:
-    """Which rows have a say. One class alone must choose, for the other's rate to be ordinary."""
+    """Which rows may place the threshold.
+
+    With one recall or specificity as the target, only its class: the other's bound assumes so.
+    """
     if len(plan.targets) == 1 and not plan.starts:
         return rows.is_positive == ("recall" in plan.targets)
     return np.ones(len(rows.scores), dtype=bool)
 
 
 def unsteady_ties(rows: Scored, plan: Plan, score_alone: Callable[[int], float]) -> Ties:
-    """Score a row of some ties by itself, and give every tie room for the most that one moved."""
+    """Score some tied rows alone, and put a margin around every tie by the most that one moved."""
     positions = np.flatnonzero(may_choose(rows, plan))
     scores, counts = np.unique(rows.scores[positions], return_counts=True)
     scores = scores[counts >= max(2, _LEAST_SHARE * len(positions))]

@@ -62,6 +62,14 @@ def test_answering_every_row_is_a_success(make_rows):
     assert str(model.certificate_).startswith("Target met: error among the answered at most 30.0%")
 
 
+def test_wrong_answers_below_a_gap_are_all_passed_on():
+    rng = np.random.default_rng(0)
+    y, is_wrong = rng.integers(2, size=2000), rng.random(2000) < 0.2
+    X = np.c_[(2 * y - 1) * np.where(is_wrong, -rng.random(2000), 2 + rng.random(2000))]
+    model = triage(FrozenEstimator(LogisticRegression().fit([[-1], [1]] * 9, [0, 1] * 9)))
+    assert np.array_equal(model.fit(X[:1000], y[:1000]).answers(X), ~is_wrong)
+
+
 def test_a_class_that_the_model_never_saw_counts_as_wrong(make_rows):
     X, y = make_rows(3, 900)
     frozen = FrozenEstimator(LogisticRegression().fit(X[y < 2], y[y < 2]))

@@ -71,14 +71,41 @@ def test_otherwise_it_holds_for_all_thresholds_at_once(target):
     assert model.certificate_.guarantee("specificity").value == pytest.approx(expected)
 
 
-def test_with_groups_it_pays_for_the_grid():
-    model = screen(GROUPS, recall=0.8)
-    rows, wrong = missed(model, "<b>ham")
-    losses = [wrong[GROUPS[rows] == group].mean() for group in set(GROUPS[rows])]
-    size = model.certificate_.evidence.grid_size
-    expected = 1 - bounds.gaffke(losses=losses, delta=0.05 / size)
-    assert size > 100
-    assert model.certificate_.guarantee("specificity").value == pytest.approx(expected)
+@pytest.mark.parametrize("target", [{"recall": 0.8}, {"specificity": 0.8}, {"precision": 0.8}])
+def test_with_groups_it_is_bounded_on_a_grid(target):
+    model = screen(GROUPS, **target)
+    evidence, label = model.certificate_.evidence, "<b>ham" if "recall" in target else "spam"
+    rows, wrong = missed(model, label)
+    point = model.threshold_ if "precision" in target else evidence.grid_point
+    wrong_there = (model.predict_proba(X[rows])[:, 1] >= point) != (label == "spam")
+    assert (wrong <= wrong_there).all()
+    assert abs(point - model.threshold_) <= 0.01
+    losses = [wrong_there[GROUPS[rows] == group].mean() for group in set(GROUPS[rows])]
+    expected = 1 - bounds.gaffke(losses=losses, delta=0.05 / evidence.grid_size)
+    assert evidence.grid_size > 100
+    assert model.certificate_.guarantee("recall", label).value == pytest.approx(expected)
+
+
+def test_the_observed_errors(model):
+    certificate, rows = model.certificate_, model.certifying_indices_
+    error = pytest.approx(np.mean(model.predict(X[rows]) != LABELS[rows]))
+    assert certificate.pooled_risk == (error if certificate.unit == "group" else None)
+    assert ("pooled rows, the observed" in " ".join(str(certificate).split())) == (
+        certificate.unit == "group"
+    )
+    assert certificate.estimated_risk == (error if hasattr(model, "answers") else None)
+
+
+def test_requirements_are_judged_by_the_guarantees():
+    certificate = screen(recall=0.8).certificate_
+    assert certificate.check("recall >= 0.8", "specificity >= 0.9", "recall[spam] >= 80%")
+    assert certificate.check("recall >= 0.81").status == "not shown"
+    with pytest.raises(ValueError, match="'accuracy' is not certified"):
+        certificate.check("accuracy >= 0.5")
+    triage = CertifiedSelectiveClassifier(LogisticRegression(), random_state=0).fit(X, LABELS)
+    certificate = triage.certificate_
+    assert certificate.check("answered_error <= 0.05", "answered_share >= 0.5", "accuracy >= 0.8")
+    assert certificate.guarantee("accuracy").value == 1 - certificate.risk_bound
 
 
 def test_the_statement():

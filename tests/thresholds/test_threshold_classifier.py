@@ -146,6 +146,34 @@ def test_too_few_rows_and_how_many_would_do():
     assert model.fit(*rows(600)).certificate_.guarantee("recall").value == 0.99
 
 
+@pytest.mark.parametrize("size", [1, 3])
+@pytest.mark.parametrize(("name", "cases"), [("recall", "positives"), ("specificity", "negatives")])
+def test_too_few_of_a_class_and_the_target_that_they_allow(name, cases, size):
+    labels = np.repeat((np.arange(400) < 50) == (name == "recall"), size).astype(int)
+    scores = np.c_[labels + np.linspace(0, 0.5, len(labels))]
+    model = screen(FrozenEstimator(LogisticRegression().fit(scores, labels)))
+    groups = None if size == 1 else np.arange(len(labels)) // size
+    with pytest.raises(TargetNotMetError) as caught:
+        model.set_params(target={name: 0.99}).fit(scores, labels, groups)
+    assert f"299 certifying {'' if size == 1 else 'groups with '}{cases}, and" in str(caught.value)
+    # 0.05 ** (1 / 50) is 0.9418.
+    assert "these allow is 94.1%. Asking for that costs no confidence" in str(caught.value)
+    assert model.set_params(target={name: 0.941}).fit(scores, labels, groups).certificate_
+    with pytest.raises(TargetNotMetError, match="takes at least 51"):
+        model.set_params(target={name: 0.942}).fit(scores, labels, groups)
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(1500) // 3])
+@pytest.mark.parametrize("estimator", [LogisticRegression(), RidgeClassifier()])
+@pytest.mark.parametrize(
+    "names", ["recall", "precision", "specificity", "npv", "recall precision", "recall specificity"]
+)
+def test_classes_that_do_not_overlap_are_cut_in_the_gap(names, estimator, groups):
+    apart = np.c_[np.random.default_rng(0).random(3000) + 1.2 * np.r_[y, y]]
+    model = screen(estimator, target=dict.fromkeys(names.split(), 0.9))
+    assert np.array_equal(model.fit(apart[:1500], y, groups).predict(apart[1500:]), y)
+
+
 def test_scores_that_miss_every_start_are_not_blamed_on_the_rows():
     timid = LogisticRegression().fit(X, y)
     timid.coef_, timid.intercept_ = timid.coef_ / 100, timid.intercept_ / 100 - 3

@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from sklearn_pacbayes import (
+    CertificateMonitor,
     CertifiedSelectiveClassifier,
     CertifiedThresholdClassifier,
     ThresholdDisplay,
@@ -73,6 +74,29 @@ def test_abstention_has_a_scale_for_its_error(make_rows):
     error = np.mean(model.predict(X)[answered] != y[answered])
     assert at_threshold(display, "answered_error") == pytest.approx(error)
     assert display.lines_["answered_error"].axes is display.error_ax_ is not display.ax_
+
+
+def test_a_band_of_no_width_shows_on_both_sides_of_the_chosen_threshold():
+    curve = {"threshold": np.array([0.0, 1.0]), "recall": np.ones(2)}
+    options = {"targets": {"recall": 0.9}, "threshold": 0.5, "certified": np.array([[0.5, 0.5]])}
+    display = ThresholdDisplay(curve, **options).plot(metrics="recall")
+    display.figure_.canvas.draw()
+    pixels = np.asarray(display.figure_.canvas.buffer_rgba())[::-1, :, :3]
+    column, row = display.ax_.transData.transform((0.5, 0.75)).astype(int)
+    assert (pixels[row, [column - 2, column + 2]] < 240).all()
+    assert (pixels[row, [column - 9, column + 9]] == 255).all()
+
+
+def test_a_metric_keeps_its_colour(make_rows):
+    model = screen().fit(*make_rows(2, 1500))
+    alone, second = (
+        ThresholdDisplay.from_estimator(model, metrics=metrics).lines_
+        for metrics in (["recall"], ["precision", "recall"])
+    )
+    monitor = CertificateMonitor(model.certificate_, metric="recall")
+    watched = monitor.plot().figure.axes[1].lines[0]
+    assert alone["recall"].get_color() == second["recall"].get_color() == watched.get_color()
+    assert second["precision"].get_color() != watched.get_color()
 
 
 def test_a_label_is_not_typeset(make_rows):

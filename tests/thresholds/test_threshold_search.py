@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import binom
 
 from sklearn_pacbayes import TargetNotMetError, bounds
-from sklearn_pacbayes._thresholds import chains
+from sklearn_pacbayes._thresholds import search
 from sklearn_pacbayes._thresholds.plan import Plan
 from sklearn_pacbayes._thresholds.search import choose_threshold
 from sklearn_pacbayes._thresholds.sweep import Scored, tallies
@@ -114,14 +114,30 @@ def test_groups_follow_gaffkes_bound():
     assert total / count == pytest.approx([np.mean(losses(threshold)) for threshold in grid])
 
 
+@pytest.mark.parametrize("name", ["recall", "specificity"])
+def test_groups_need_no_grid_for_a_monotone_target(name):
+    rows = draw(0, n=500)._replace(groups=np.random.default_rng(1).integers(150, size=500))
+    sign = 1 if name == "recall" else -1
+    is_case = rows.is_positive == (name == "recall")
+    scores, groups = sign * rows.scores[is_case], rows.groups[is_case]
+
+    def passes(score):
+        losses = [np.mean(scores[groups == group] < score) for group in set(groups)]
+        return bounds.gaffke(losses=losses, delta=0.1) <= 0.25
+
+    last = max(filter(passes, np.sort(scores)[: len(scores) // 3]))
+    threshold = choose(rows, {name: 0.75}, grid=np.array([0.5])).threshold
+    assert threshold == pytest.approx(sign * last, rel=1e-13)
+
+
 def test_a_million_scores_need_few_p_values_and_little_memory(monkeypatch):
-    rows, sizes, exact = draw(0, n=1_000_000), [], chains.binomial_p_value
+    rows, sizes, exact = draw(0, n=1_000_000), [], search.binomial_p_value
 
     def counted(misses, cases, limit):
         sizes.append(np.size(misses))
         return exact(misses, cases, limit)
 
-    monkeypatch.setattr(chains, "binomial_p_value", counted)
+    monkeypatch.setattr(search, "binomial_p_value", counted)
     tracemalloc.start()
     threshold = choose(rows, {"precision": 0.9}).threshold
     peak = tracemalloc.get_traced_memory()[1]

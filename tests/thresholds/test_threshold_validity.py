@@ -9,8 +9,8 @@ from scipy.stats import binom
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.frozen import FrozenEstimator
 
-from sklearn_pacbayes import CertifiedThresholdClassifier, TargetNotMetError
-from sklearn_pacbayes._thresholds import chains, search
+from sklearn_pacbayes import CertifiedThresholdClassifier, TargetNotMetError, bounds
+from sklearn_pacbayes._thresholds import search
 from sklearn_pacbayes._thresholds.plan import make_plan, rounding_of
 from sklearn_pacbayes._thresholds.sweep import Scored
 
@@ -157,7 +157,8 @@ def test_targets_must_share_delta(monkeypatch):
     targets = {"recall": 0.601, "specificity": 0.601}
     draw = partial(population.draw, n=3000)
     assert count(certified, draw, population, targets, 500)[1] <= allowed(500)
-    monkeypatch.setattr(search, "run_chains", lambda *a: chains.run_chains(*a[:3], 2 * a[3]))
+    run_chains = search.run_chains
+    monkeypatch.setattr(search, "run_chains", lambda *a: run_chains(*a[:3], 2 * a[3]))
     assert count(certified, draw, population, targets, 500)[1] > allowed(500)
 
 
@@ -180,6 +181,43 @@ def test_groups(name):
     assert n_returned > 8
     assert count(naive, draw, CALIBRATED, targets, 30)[1] > allowed(30)
     assert count(pooled, draw, CALIBRATED, targets, 150)[1] > allowed(150)
+
+
+@pytest.mark.parametrize("name", ["recall", "specificity"])
+def test_the_other_class_keeps_its_ordinary_bound_in_a_gap(name, monkeypatch):
+    """The classes overlap a little, which few rows seldom show."""
+    chances = np.clip((FINE - 0.35) / 0.2, 0, 1)
+    population = Population(FINE, chances if name == "recall" else 1 - chances[::-1])
+    other = "specificity" if name == "recall" else "recall"
+
+    def failures():
+        rng, n_missed, n_false, total = np.random.default_rng(0), 0, 0, 0.0
+        for _ in range(400):
+            rows = population.draw(rng, 60)
+            threshold = certified(rows, {name: 0.7})
+            is_case = rows.is_positive == (other == "recall")
+            wrong = ((rows.scores >= threshold) != rows.is_positive)[is_case]
+            bound = 1 - bounds.clopper_pearson(n_errors=wrong.sum(), n=len(wrong), delta=DELTA)
+            n_missed += population.value(name, threshold) < 0.7
+            n_false += population.value(other, threshold) < bound
+            total += population.value(name, threshold)
+        return n_missed, n_false, total / 400
+
+    n_missed, n_false, with_gap = failures()
+    assert n_missed <= allowed(400)
+    assert 0 < n_false <= allowed(400)
+    monkeypatch.setattr(search, "_middle_of_gap", lambda *_: None)
+    assert failures()[2] < with_gap - 0.05
+
+
+@pytest.mark.parametrize("name", ["precision", "npv", "answered_error"])
+def test_a_gap_that_arose_by_chance_certifies_nothing(name):
+    population = Population(FINE, np.where(FINE > 0.5, 0.795, 0.0))
+    if name == "npv":
+        population = Population(1 - FINE, 1 - population.chances)
+    draw, targets = partial(population.draw, n=36), {name: least(name, 0.8)}
+    assert 0 < count(certified, draw, population, targets, 300)[1] <= allowed(300)
+    assert count(naive, draw, population, targets, 60)[1] > allowed(60)
 
 
 class Float32Scores(ClassifierMixin, BaseEstimator):

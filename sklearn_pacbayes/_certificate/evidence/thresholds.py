@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from ..._metrics import MEAN_BOUNDS, Rate
-from ..._metrics.rates import p_value
+from ..._metrics import MEAN_BOUNDS, Metric, Rate, metric_named
+from ..._metrics.rates import observed_value, p_value
 from ..._validation.labels import plain_label
 from ..records import Bound, Guarantee, Label
-from ..wording import GROUPS_COUNT_EQUALLY, name_label, percent_ceiling, percent_floor
+from ..wording import GROUPS_COUNT_EQUALLY, claim_text, name_label, observed_text
 from . import Evidence, Wording
 
 if TYPE_CHECKING:
@@ -22,20 +22,24 @@ TARGETS = ("recall", "precision", "specificity", "npv")
 # Each is about one class alone, and so moves one way with the threshold.
 MONOTONE = ("recall", "specificity")
 # These are recorded as a metric of the negative class.
-_MIRRORED = {"specificity": "recall", "npv": "precision"}
-_SPOKEN = {"npv": "negative predictive value", "answered_error": "error among the answered"}
+OF_NEGATIVES = {"specificity": "recall", "npv": "precision"}
+_SPOKEN = {"specificity": "specificity", "npv": "negative predictive value"}
 # A search multiplies δ by its candidates and divides it again.
 _ROUNDING = 1 + 1e-9
 _TOGETHER = "The targets also hold all at once, with the same confidence."
 
 
+def metric_of(name: str) -> Metric:
+    return metric_named(OF_NEGATIVES.get(name, name))
+
+
 def spoken(name: str) -> str:
-    return _SPOKEN.get(name, name)
+    return _SPOKEN.get(name, metric_of(name).spoken)
 
 
 def as_loss(name: str, value: Any) -> Any:
     """Turn a metric into the share of its cases that are missed, or back."""
-    return value if name in ("error", "answered_error") else 1 - value
+    return value if metric_of(name).side == "upper" else 1 - value
 
 
 def limit_of(name: str, target: float) -> float:
@@ -44,9 +48,8 @@ def limit_of(name: str, target: float) -> float:
 
 
 def claim(name: str, value: float) -> str:
-    if name == "answered_error":
-        return f"{spoken(name)} at most {percent_ceiling(value)}"
-    return f"{spoken(name)} at least {percent_floor(value)}"
+    metric = metric_of(name)
+    return f"{spoken(name)} {claim_text(metric.name, metric.side, value)}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,9 +71,15 @@ class ThresholdEvidence(Evidence):
     positive_label, negative_label : label or None
         None for a model that abstains.
     rates : tuple of Rate
-        The error of ``predict`` first, then every other metric at the threshold.
+        The error of ``predict``, and every other metric at the threshold.
     grid_size : int or None
-        With groups, how many thresholds there were to choose from.
+        With groups, the size of a grid of thresholds that was fixed beforehand. A metric that is no
+        target is bounded at all of them at once.
+    grid_point : float or None
+        If the threshold need not be on that grid: the nearest point at which that metric is no
+        better, so that its bound holds at the threshold too.
+    grid_rate : Rate or None
+        The metric at that point.
     """
 
     kind: ClassVar[str] = "threshold"
@@ -84,24 +93,26 @@ class ThresholdEvidence(Evidence):
     negative_label: Label | None = None
     rates: tuple[Rate, ...]
     grid_size: int | None = None
+    grid_point: float | None = None
+    grid_rate: Rate | None = None
 
     @property
-    def _abstains(self) -> bool:
+    def abstains(self) -> bool:
         return self.positive_label is None
 
     def promised(self) -> dict[str, Any]:
         return dict(self.targets)
 
     def resolve(self, metric: str, label: Label | None) -> tuple[str, Label | None]:
-        if self._abstains or metric not in TARGETS:
+        if self.abstains or metric not in TARGETS:
             return metric, label
         label = self.positive_label if label is None else plain_label(label)
         others = {
             self.positive_label: self.negative_label,
             self.negative_label: self.positive_label,
         }
-        if metric in _MIRRORED and label in others:
-            return _MIRRORED[metric], others[label]
+        if metric in OF_NEGATIVES and label in others:
+            return OF_NEGATIVES[metric], others[label]
         return metric, label
 
     def _rate(self, name: str) -> Rate:
@@ -118,14 +129,19 @@ class ThresholdEvidence(Evidence):
         order = "in a fixed sequence" if name in MONOTONE else "with the fallback of Wiens 2003"
         return Bound(limit, name, True, f"{tests} {order}")
 
+    def _bound_by_group(self, name: str, delta: float) -> Bound:
+        """A group may hold both classes, so neither is independent of the chosen threshold."""
+        rate = self._rate(name) if self.grid_point is None else self.grid_rate
+        if self.grid_size is None or rate is None:
+            raise ValueError("With groups, the grid of thresholds and the counts on it are needed.")
+        source = f"{MEAN_BOUNDS[rate.method].source}, for {self.grid_size} thresholds"
+        return Bound(rate.upper_bound(delta / self.grid_size), name, True, source)
+
     def _also(self, name: str, delta: float) -> Bound:
         """Bound a share of a fixed set of units, at a threshold that those may have chosen."""
-        rate = self._rate(name)
         if self.unit == "group":
-            if self.grid_size is None:
-                raise ValueError("With groups, the size of the grid of thresholds is needed.")
-            source = f"{MEAN_BOUNDS[rate.method].source}, for {self.grid_size} thresholds"
-            return Bound(rate.upper_bound(delta / self.grid_size), name, True, source)
+            return self._bound_by_group(name, delta)
+        rate = self._rate(name)
         if len(self.targets) == 1 and self.targets[0][0] in MONOTONE:  # the other class chose
             return Bound(rate.upper_bound(delta), name, True, MEAN_BOUNDS[rate.method].source)
         bound = 1.0
@@ -138,18 +154,22 @@ class ThresholdEvidence(Evidence):
         """Bound the share of each metric's cases that are missed."""
         delta = certificate._delta_per_candidate
         rows = {name: self._met(name, value, delta) for name, value in self.targets}
-        others = ("answered_share",) if self._abstains else MONOTONE
-        rows |= {name: self._also(name, delta) for name in others if name not in rows}
-        if self._abstains:  # its predict does not depend on the threshold
+        rows |= {name: self._also(name, delta) for name in self.also_guaranteed()}
+        if self.abstains:  # its predict does not depend on the threshold
             error = self._rate("error")
             rows["error"] = Bound(
                 error.upper_bound(delta), "predict", True, MEAN_BOUNDS[error.method].source
             )
         return {_key(name): bound for name, bound in rows.items()}
 
+    def also_guaranteed(self) -> list[str]:
+        """Name the metrics that are no targets, depend on the threshold, and are bounded."""
+        others = ("answered_share",) if self.abstains else MONOTONE
+        return [name for name in others if name not in dict(self.targets)]
+
     def _guaranteed(self) -> list[str]:
-        others = ("answered_share", "error") if self._abstains else MONOTONE
-        return list(dict.fromkeys([*dict(self.targets), *others]))
+        names = [*dict(self.targets), *self.also_guaranteed()]
+        return [*names, "error"] if self.abstains else names
 
     def guarantee_keys(self) -> dict[str, tuple[str, ...]]:
         return {
@@ -166,23 +186,21 @@ class ThresholdEvidence(Evidence):
                 predictor="predict",
                 metric=rate.metric,
                 label=rate.label,
-                side="upper" if name.endswith("error") else "lower",
+                side=metric_of(name).side,
                 value=targets.get(name, as_loss(name, rows[_key(name)].value)),
-                observed=None if rate.mean_loss is None else as_loss(name, rate.mean_loss),
+                observed=observed_value(rate),
                 n_units=rate.n_units,
                 family=f"predict: {'targets' if name in targets else name}",
             )
 
     def _seen(self, name: str) -> str:
         rate = self._rate(name)
-        if rate.mean_loss is None:
-            return "no cases"
-        return f"{as_loss(name, rate.mean_loss):.1%} of {rate.n_units:,}"
+        return observed_text(rate.metric, observed_value(rate), rate.n_units)
 
     def wording(self, certificate: Certificate) -> Wording:
-        remarks = [_TOGETHER] * (len(self.targets) > 1)
-        remarks += [GROUPS_COUNT_EQUALLY] * (self.unit == "group")
-        opening = self._abstaining() if self._abstains else self._screening(certificate)
+        applies = {_TOGETHER: len(self.targets) > 1, GROUPS_COUNT_EQUALLY: self.unit == "group"}
+        remarks = [text for text in applies if applies[text]]
+        opening = self._abstaining() if self.abstains else self._screening(certificate)
         return Wording({"predict": "predict"}, opening=opening, remarks=tuple(remarks))
 
     # The threshold is printed in full: rounded, it could be on the other side of tied scores.
@@ -201,16 +219,16 @@ class ThresholdEvidence(Evidence):
             name: f"{claim(name, value)} (observed: {self._seen(name)})"
             for name, value in values.items()
         }
-        also = [text for name, text in claims.items() if name not in targets]
+        also = "; ".join(claims[name] for name in self.also_guaranteed())
         seen = [name for name in (*TARGETS, "error") if name not in claims]
         score = "probability" if self.response_method == "predict_proba" else "score"
         return (
-            f"Target{'s' * (len(targets) > 1)} met on new {self.unit}s: "
+            f"{'Targets' if len(targets) > 1 else 'Target'} met on new {self.unit}s: "
             f"{'; '.join(claims[name] for name in targets)}.",
             f"The positive class is {name_label(self.positive_label)}. predict names it when the "
             f"estimator's {score} for it reaches {self.threshold!r}, and otherwise "
             f"{name_label(self.negative_label)}.",
-            *[f"Also guaranteed: {'; '.join(also)}."] * bool(also),
+            *([f"Also guaranteed: {also}."] if also else []),
             "Only observed, not guaranteed: "
             f"{'; '.join(f'{spoken(name)} ({self._seen(name)})' for name in seen)}.",
         )
@@ -218,4 +236,4 @@ class ThresholdEvidence(Evidence):
 
 def _key(name: str) -> str:
     """Name the row that bounds a metric: like every row, it is an upper bound on a loss."""
-    return name if name.endswith("error") else f"1 - {name}"
+    return name if metric_of(name).side == "upper" else f"1 - {name}"
