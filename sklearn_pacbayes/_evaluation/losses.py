@@ -45,11 +45,11 @@ def check_loss_is_known(loss: Any, y: Any) -> None:
 def resolve_loss(loss: Any, y: Any, own: RowLoss | None) -> RowLoss | None:
     """Return the loss to certify; None stands for wrong labels."""
     if callable(loss):
-        return RowLoss("loss", lambda y_true, y_pred: checked_losses(loss, y_true, y_pred))
+        return RowLoss(OWN_FUNCTION, lambda y_true, y_pred: checked_losses(loss, y_true, y_pred))
     if own is not None or kind_of_output(y) == "labels":
         return own
     check_loss_is_known(loss, y)
-    return RowLoss("share of wrong tokens", token_losses)
+    return WRONG_TOKENS
 
 
 def checked_losses(loss: Callable[[Any, Any], Any], y_true: Any, y_pred: Any) -> Array:
@@ -113,6 +113,19 @@ def token_losses(y_true: Any, y_pred: Any) -> Array:
     if any(isinstance(tag, float | np.floating) and not float(tag).is_integer() for tag in named):
         raise ValueError("predict must return tags, not probabilities or scores; or pass loss=.")
     return np.array(losses, dtype=np.float64)
+
+
+def _any_token_wrong(y_true: Any, y_pred: Any) -> Array:
+    return token_losses(y_true, y_pred) > 0
+
+
+# Certificates store these names, and a monitor finds the loss by them: none may change.
+OWN_FUNCTION, OWN_DISTORTION = "loss", "distortion"  # which only the caller can compute
+WRONG_TOKENS = RowLoss("share of wrong tokens", token_losses)
+WRONG_TAGS = RowLoss("share of wrong tags", token_losses)
+WRONG_HEADS = RowLoss("share of wrong heads", token_losses)
+WRONG_SEQUENCE = RowLoss("whole-sequence error", _any_token_wrong, is_zero_one=True)
+NAMED_LOSSES = {loss.name: loss for loss in (WRONG_TOKENS, WRONG_TAGS, WRONG_HEADS, WRONG_SEQUENCE)}
 
 
 def as_predictions(predictions: Any, n_rows: int) -> Array:

@@ -12,64 +12,84 @@ import numpy as np
 
 from .._validation import Array
 
-# Each is the best stake against a true mean of b + (1 − b)·stake. Stored monitors rely on these.
-STAKES = np.array([0.01, 0.03, 0.1, 0.3])
+_LARGE_STAKES = 0.01, 0.03, 0.1, 0.3
 _BLOCK = 4096
-_N_PEAKS = 1024
+_N_STRETCHES = 1024
+
+
+def stakes_for(bound: float) -> Array:
+    """Return stakes about a factor of three apart, down to half of the guarantee b or less.
+
+    A stake s is the best against a true mean of b + (1 − b)·s, so the least must shrink with b.
+    """
+    stakes = list(_LARGE_STAKES)
+    while stakes[0] > bound / 2:
+        stakes.insert(0, stakes[1] / 10)
+    return np.array(stakes)
 
 
 class Bets(NamedTuple):
     """For each stake, the log of the open bets' wealth is ``growth + capital``."""
 
+    stakes: Array
     n_losses: int
     growth: Array  # the log of the product of the gains since the block began
     capital: Array  # the log of all that was staked, at its worth when the block began
 
     @classmethod
-    def none(cls) -> "Bets":
-        return cls(0, np.zeros(len(STAKES)), np.full(len(STAKES), -np.inf))
+    def against(cls, bound: float) -> "Bets":
+        stakes = stakes_for(bound)
+        return cls(stakes, 0, np.zeros(len(stakes)), np.full(len(stakes), -np.inf))
 
     def after(self, losses: Array, bound: float) -> tuple["Bets", Array]:
         """Return the bets after these losses, and the log of the evidence after each."""
-        t, growth, capital = self
+        stakes, t, growth, capital = self
         log_evidence, done = np.empty(len(losses)), 0
         while done < len(losses):
             # Blocks end at fixed steps and every sum runs in order, so batches change no digit.
             block = losses[done : done + _BLOCK - t % _BLOCK]
             steps = t + 1.0 + np.arange(len(block))
-            gains = np.log1p(STAKES * (block[:, None] / bound - 1))
+            gains = np.log1p(stakes * (block[:, None] / bound - 1))
             growths = np.cumsum(np.vstack([growth, gains]), axis=0)
             opened = -np.log(steps * (steps + 1))[:, None] - growths[:-1]
             capitals = np.logaddexp.accumulate(np.vstack([capital, opened]), axis=0)
-            wealth = np.logaddexp.reduce((growths + capitals)[1:], axis=1) - np.log(len(STAKES))
+            wealth = np.logaddexp.reduce((growths + capitals)[1:], axis=1) - np.log(len(stakes))
             log_evidence[done : done + len(block)] = np.logaddexp(wealth, -np.log1p(steps))
             t, done = t + len(block), done + len(block)
             growth, capital = growths[-1].copy(), capitals[-1].copy()
             if t % _BLOCK == 0:  # left to grow, the two terms would cancel each other's digits
-                growth, capital = np.zeros(len(STAKES)), growth + capital
-        return Bets(t, growth, capital), log_evidence
+                growth, capital = np.zeros(len(stakes)), growth + capital
+        return Bets(stakes, t, growth, capital), log_evidence
 
 
 class History(NamedTuple):
-    """The highest value in each of a fixed number of stretches, which double as they fill up."""
+    """A stream in a fixed number of stretches, which double in width as they fill up."""
 
     n_values: int
     width: int
-    peaks: Array
+    peaks: Array  # the highest log of the evidence in each
+    totals: Array  # at the end of each: the sum of all losses so far, and their count
 
     @classmethod
     def none(cls) -> "History":
-        return cls(0, 1, np.full(_N_PEAKS, -np.inf))
+        return cls(0, 1, np.full(_N_STRETCHES, -np.inf), np.full((_N_STRETCHES, 2), np.nan))
 
-    def after(self, values: Array) -> "History":
-        total, width, peaks = self.n_values + len(values), self.width, self.peaks.copy()
-        while total > width * _N_PEAKS:
-            peaks = np.r_[peaks.reshape(-1, 2).max(axis=1), np.full(_N_PEAKS // 2, -np.inf)]
+    def after(self, log_evidence: Array, running_totals: Array) -> "History":
+        """Return the history after further units, given both figures after each of them."""
+        n_values, width = self.n_values + len(log_evidence), self.width
+        peaks, totals = self.peaks.copy(), self.totals.copy()
+        while n_values > width * _N_STRETCHES:
+            blank = History.none()
+            peaks = np.r_[peaks.reshape(-1, 2).max(axis=1), blank.peaks[::2]]
+            totals = np.r_[np.fmax(totals[::2], totals[1::2]), blank.totals[::2]]
             width *= 2
-        np.maximum.at(peaks, np.arange(self.n_values, total, dtype=np.int64) // width, values)
-        return History(total, width, peaks)
+        stretches = np.arange(self.n_values, n_values, dtype=np.int64) // width
+        np.maximum.at(peaks, stretches, log_evidence)
+        is_last = np.diff(stretches, append=-1) != 0
+        totals[stretches[is_last]] = running_totals[is_last]
+        return History(n_values, width, peaks, totals)
 
-    def curve(self) -> tuple[Array, Array]:
-        """Return where each stretch ends, and its peak."""
+    def curves(self) -> tuple[Array, Array, Array]:
+        """Return where each stretch ends, its peak and its totals."""
         ends = np.arange(self.width, self.n_values + self.width, self.width, dtype=np.int64)
-        return np.minimum(ends, self.n_values), self.peaks[: len(ends)]
+        return np.minimum(ends, self.n_values), self.peaks[: len(ends)], self.totals[: len(ends)]

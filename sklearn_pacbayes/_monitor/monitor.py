@@ -10,11 +10,12 @@ import numpy as np
 from .._certificate.certificate import Certificate
 from .._certificate.records import Guarantee, Label
 from .._storage import FORMAT_VERSION, checked_format_version
+from .._storage.migrations import migrate_monitor
 from .._validation.alerts import warn
 from .._validation.labels import plain_label
 from .._validation.parameters import OPEN_SHARE, check_parameters
 from .bets import Bets, History
-from .report import Standing, describe, draw
+from .report import describe, draw
 from .watch import choose_watch
 
 
@@ -31,19 +32,21 @@ class CertificateMonitor:
     """Raise an alarm when labelled predictions contradict a guarantee.
 
     While the guarantee is true, the chance that the alarm is *ever* raised is at most `alpha`,
-    however long the monitor runs and however often you look. It takes constant memory, gives the
-    same result however the rows are batched, and can be pickled and resumed.
+    however long the monitor runs and however often you look. It takes constant memory, and can be
+    pickled and resumed. Without groups, the result is the same however the rows are batched.
 
     Parameters
     ----------
     certificate : Certificate
         Of the deployed model. By default its ``risk_bound`` is watched.
     alpha : float, default=0.05
-        The chance of a false alarm over the monitor's whole life. The guarantee itself fails with
-        probability ``delta``, so with unchanged data the chance of an alarm is at most their sum.
+        The chance of an alarm over the monitor's whole life, if the guarantee is true. Certifying
+        gives a false guarantee with probability at most ``delta``, so the chance that certifying
+        and then watching unchanged data ends in an alarm is at most ``alpha + delta``.
     metric : str, default="error"
-        The guarantee to watch, as in `Certificate.guarantee`: "error", "recall", "precision" or
-        "answered_error". For the last, give `update` the answered rows alone.
+        The guarantee to watch, as in `Certificate.guarantee`: "error", "accuracy", "recall",
+        "precision" or "answered_error". For the last, give `update` the answered rows alone.
+        It is that of all rows, and not of a subgroup.
     label : label, default=None
         The class of a recall or a precision. Give `update` the rows of all classes.
     loss : callable, default=None
@@ -74,7 +77,8 @@ class CertificateMonitor:
     -----
     The labelled rows must be new, and be picked and ordered without regard to their features,
     scores and labels. Labelling only the doubtful rows, sorting a batch by class, or receiving
-    complaints before confirmations raises false alarms.
+    complaints before confirmations raises false alarms. The same goes for which groups make up
+    each update: sending those first that end first favours the small ones.
 
     Each further monitor, and each restart, has an `alpha` of its own. Silence proves nothing: an
     error just above the guarantee takes very many rows to show.
@@ -117,7 +121,7 @@ class CertificateMonitor:
         check_parameters({"alpha": OPEN_SHARE}, alpha=alpha)
         self._watch = choose_watch(certificate, metric, label, loss)
         self._certificate, self._alpha = certificate, float(alpha)
-        self._progress = _Progress(Bets.none(), History.none())
+        self._progress = _Progress(Bets.against(self._watch.bound), History.none())
 
     def update(self, y_true: Any, y_pred: Any, groups: Any = None) -> Self:
         """Take the next labelled predictions. A batch that is refused changes nothing.
@@ -128,38 +132,44 @@ class CertificateMonitor:
             The right answers and those of ``predict``, in the order in which the cases arose.
         groups : array-like of shape (n_samples,), default=None
             The group of each row; required if, and only if, the certificate is about groups. Each
-            group must arrive whole, in one update. They count in the order of their first rows, so
-            do not shuffle the rows: the large groups would come first.
+            group must arrive whole, in one update, and its rows may lie anywhere in it. The groups
+            of an update count in a random order, which a rerun repeats. So a recent change shows
+            sooner in many small updates than in one large one.
 
         Returns
         -------
         self : CertificateMonitor
         """
         before = self._progress
-        losses, counts = self._watch.losses(y_true, y_pred, groups)
-        if not len(counts):
+        losses = self._watch.losses(y_true, y_pred, groups, self.n_seen_)
+        if not len(losses):
             return self
         last_group = None if groups is None else _last_group(groups, before.last_group)
-        bets, log_evidence = before.bets.after(losses, self._watch.bound)
-        # A unit that does not count leaves the evidence where it was.
-        log_evidence = np.r_[before.log_evidence, log_evidence][np.cumsum(counts)]
+        is_counted = ~np.isnan(losses)
+        bets, log_evidence = before.bets.after(losses[is_counted], self._watch.bound)
+        # A unit that does not count leaves the evidence and the totals where they were.
+        n_counted = np.cumsum(is_counted)
+        log_evidence = np.r_[before.log_evidence, log_evidence][n_counted]
+        total_loss = np.nancumsum(np.r_[before.total_loss, losses])[1:]
+        totals = np.c_[total_loss, before.bets.n_losses + n_counted]
         alarm_at = before.alarm_at
         if alarm_at is None and (reached := log_evidence >= -math.log(self._alpha)).any():
             alarm_at = self.n_seen_ + int(reached.argmax()) + 1
         self._progress = _Progress(
             bets=bets,
-            history=before.history.after(log_evidence),
+            history=before.history.after(log_evidence, totals),
             log_evidence=float(log_evidence[-1]),
-            total_loss=float(np.cumsum(np.r_[before.total_loss, losses])[-1]),
+            total_loss=float(total_loss[-1]),
             alarm_at=alarm_at,
             last_group=last_group,
         )
         return self
 
     def plot(self, ax: Any = None) -> Any:
-        """Draw the evidence against the rows seen, with the level of the alarm.
+        """Draw the evidence and the alarm's level, and above them the metric and its guarantee.
 
-        A long history is drawn as the peaks of up to 1,024 equal stretches, so no crossing is lost.
+        The evidence of a long history is drawn as the peaks of up to 1,024 equal stretches, so no
+        crossing is lost. The metric is drawn since the start, and in a moving window.
 
         Parameters
         ----------
@@ -169,8 +179,9 @@ class CertificateMonitor:
         Returns
         -------
         ax : matplotlib Axes
+            Those of the evidence. They give up their upper part to the metric's.
         """
-        return draw(self._standing(), self._progress.history, ax)
+        return draw(self, ax)
 
     @property
     def certificate(self) -> Certificate:
@@ -207,28 +218,15 @@ class CertificateMonitor:
         """The metric since the start."""
         if not (n_counted := self._progress.bets.n_losses):
             return None
-        mean_loss = self._progress.total_loss / n_counted
-        return mean_loss if self.guarantee_.side == "upper" else 1 - mean_loss
+        return self._watch.metric.value(self._progress.total_loss / n_counted)
 
     @property
     def log_evidence_(self) -> float:
         """The natural logarithm of the evidence against the guarantee."""
         return self._progress.log_evidence
 
-    def _standing(self) -> Standing:
-        return Standing(
-            watch=self._watch,
-            alpha=self._alpha,
-            delta=self._certificate.delta,
-            n_seen=self.n_seen_,
-            n_counted=self._progress.bets.n_losses,
-            observed=self.observed_,
-            log_evidence=self.log_evidence_,
-            alarm_at=self.alarm_at_,
-        )
-
     def __str__(self) -> str:
-        return describe(self._standing())
+        return describe(self)
 
     def __repr__(self) -> str:
         return f"<CertificateMonitor: alarm_={self.alarm_}, n_seen_={self.n_seen_}>"
@@ -246,8 +244,9 @@ class CertificateMonitor:
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        checked_format_version(state.get("format_version"), "CertificateMonitor")
-        certificate, progress = Certificate.from_dict(state["certificate"]), state["progress"]
+        version = checked_format_version(state.get("format_version"), "CertificateMonitor")
+        certificate = Certificate.from_dict(state["certificate"])
+        progress = migrate_monitor(state["progress"], version)
         CertificateMonitor.__init__(self, certificate, **state["options"])
         parts = {"bets": Bets(**progress["bets"]), "history": History(**progress["history"])}
         self._progress = _Progress(**{**progress, **parts})

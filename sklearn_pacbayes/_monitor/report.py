@@ -1,102 +1,133 @@
 """Where a monitor stands, in words and as a plot."""
 
+from __future__ import annotations
+
 import math
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._certificate.report.plotting import axes_or_new
+from .._certificate.report.plotting import axes_or_new, colour_of
 from .._certificate.report.rendering import Section, as_text
-from .._certificate.wording import name_label, percent_ceiling, percent_floor
-from .bets import History
+from .._certificate.wording import claim_text, name_label
+from .._validation import Array
 from .watch import Watch
+
+if TYPE_CHECKING:
+    from .monitor import CertificateMonitor
 
 # After an alarm the evidence can grow by thousands of powers of ten, which would flatten the rest.
 _HEADROOM = 1000
+_N_WINDOWS = 10  # the moving window spans one such part of the history
 
 
-class Standing(NamedTuple):
-    watch: Watch
-    alpha: float
-    delta: float
-    n_seen: int
-    n_counted: int
-    observed: float | None
-    log_evidence: float
-    alarm_at: int | None
-
-    @property
-    def metric(self) -> str:
-        guarantee = self.watch.guarantee
-        if guarantee.label is not None:
-            return f"{guarantee.metric} of class {name_label(guarantee.label)}"
-        if guarantee.metric == "answered_error":
-            return "error among the answered"
-        return f"mean {self.watch.loss_name}" if self.watch.loss_name else "error"
-
-    @property
-    def claim(self) -> str:
-        guarantee = self.watch.guarantee
-        if guarantee.side == "upper":
-            return f"the {self.metric} is at most {percent_ceiling(guarantee.value)}"
-        return f"the {self.metric} is at least {percent_floor(guarantee.value)}"
-
-    def units(self, count: int) -> str:
-        return f"{count:,} {self.watch.unit}{'s' * (count != 1)}"
+def _claim(watch: Watch) -> str:
+    guarantee, name = watch.guarantee, watch.metric.spoken
+    if guarantee.label is not None:
+        name = f"{name} of class {name_label(guarantee.label)}"
+    elif watch.loss_name is not None:
+        name = f"mean {watch.loss_name}"
+    return f"the {name} is {claim_text(guarantee.metric, guarantee.side, guarantee.value)}"
 
 
-def _amount(log_value: float) -> str:
-    return "over a million" if log_value > math.log(1e6) else f"{math.exp(log_value):.3g}"
+def _units(count: int, unit: str) -> str:
+    return f"{count:,} {unit}" if count == 1 else f"{count:,} {unit}s"
 
 
-def describe(standing: Standing) -> str:
-    unit, seen = standing.watch.unit, standing.units(standing.n_seen)
-    if standing.alarm_at is None:
-        verdict = f"No alarm after {seen}, for the guarantee that {standing.claim}."
+def _figures(monitor: CertificateMonitor) -> str:
+    is_huge = monitor.log_evidence_ > math.log(1e6)
+    amount = "over a million" if is_huge else f"{math.exp(monitor.log_evidence_):.3g}"
+    evidence = (
+        f"The evidence against it is now {amount}; it starts at 1, and the alarm is raised for "
+        f"good at {1 / monitor.alpha:.3g}."
+    )
+    if monitor.observed_ is not None:
+        counted = _units(monitor._progress.bets.n_losses, monitor._watch.unit)
+        # A small guarantee needs more decimals, or every figure near it would print alike.
+        decimals = max(1, -math.floor(math.log10(monitor._watch.bound)) - 1)
+        return (
+            f"Observed since the start: {monitor.observed_:.{decimals}%}, on {counted}. {evidence}"
+        )
+    if monitor.n_seen_:
+        return f"None of them has counted towards that metric yet. {evidence}"
+    return evidence
+
+
+def describe(monitor: CertificateMonitor) -> str:
+    unit, claim = monitor._watch.unit, _claim(monitor._watch)
+    if monitor.alarm_at_ is None:
+        verdict = f"No alarm after {_units(monitor.n_seen_, unit)}, for the guarantee that {claim}."
         advice = "No alarm is not a proof that the guarantee still holds."
     else:
         verdict = (
-            f"ALARM at {unit} {standing.alarm_at:,} of {standing.n_seen:,}: the new {unit}s "
-            f"contradict the guarantee that {standing.claim}."
+            f"ALARM at {unit} {monitor.alarm_at_:,} of {monitor.n_seen_:,}: the new {unit}s "
+            f"contradict the guarantee that {claim}."
         )
         advice = "Find out what has changed, certify on recent data, and start a new monitor."
-    figures = (
-        f"The evidence against it is now {_amount(standing.log_evidence)}; it starts at 1, and "
-        f"the alarm is raised for good at {1 / standing.alpha:.3g}."
-    )
-    if standing.observed is not None:
-        figures = (
-            f"Observed since the start: {standing.observed:.1%}, on "
-            f"{standing.units(standing.n_counted)}. {figures}"
-        )
-    elif standing.n_seen:
-        figures = f"None of them has counted towards that metric yet. {figures}"
+    alpha, delta = 100 * monitor.alpha, 100 * monitor.certificate.delta
     meaning = (
-        f"While the guarantee is true, the chance of ever raising the alarm is at most "
-        f"{100 * standing.alpha:.3g}%, however often you look. The guarantee itself may be false "
-        f"with a chance of {100 * standing.delta:.3g}%. This assumes that the labelled {unit}s are "
-        "picked and ordered without regard to their features, scores and labels."
+        "While the guarantee is true, the chance of ever raising the alarm is at most "
+        f"{alpha:.3g}%, however often you look. At most {delta:.3g}% of all attempts to certify "
+        f"end in a false guarantee, so at most {min(alpha + delta, 100):.3g}% end in an alarm on "
+        f"unchanged data. This assumes that the labelled {unit}s are picked and ordered without "
+        "regard to their features, scores and labels."
     )
-    return as_text([Section((verdict, figures, advice)), Section((meaning,))])
+    return as_text([Section((verdict, _figures(monitor), advice)), Section((meaning,))])
 
 
-def draw(standing: Standing, history: History, ax: Any) -> Any:
-    ax, level = axes_or_new(ax), 1 / standing.alpha
-    ends, peaks = history.curve()
+def draw(monitor: CertificateMonitor, ax: Any) -> Any:
+    ax = axes_or_new(ax)
+    upper = _split_off_upper_half(ax)
+    ends, peaks, totals = monitor._progress.history.curves()
+    _draw_metric(upper, monitor._watch, ends, totals)
+    level, unit = 1 / monitor.alpha, monitor._watch.unit
     top = min(level * _HEADROOM, 1e300)
     evidence = np.exp(np.minimum(np.r_[0.0, peaks], math.log(top) + 5))
-    ax.plot(np.r_[0, ends], evidence, label="evidence")
+    ax.plot(np.r_[0, ends], evidence, color="0.25", label="evidence")
     ax.axhline(level, color="tab:red", linestyle="--", label=f"alarm level, 1/α = {level:.3g}")
-    if standing.alarm_at is not None:
-        label = f"alarm at {standing.watch.unit} {standing.alarm_at:,}"
-        ax.axvline(standing.alarm_at, color="tab:red", linestyle=":", label=label)
+    if monitor.alarm_at_ is not None:
+        label = f"alarm at {unit} {monitor.alarm_at_:,}"
+        ax.axvline(monitor.alarm_at_, color="tab:red", linestyle=":", label=label)
+        upper.axvline(monitor.alarm_at_, color="tab:red", linestyle=":")
     ax.set(
         yscale="log",
-        xlabel=f"{standing.watch.unit}s seen",
-        ylabel="evidence against the guarantee",
-        xlim=(0, 1.02 * max(standing.n_seen, 10)),
+        xlabel=f"{unit}s seen",
+        ylabel="evidence against it",
+        xlim=(0, 1.02 * max(monitor.n_seen_, 10)),
         ylim=(evidence.min() / 3, top),
     )
-    ax.set_title(f"Guarantee: {standing.claim}", fontsize="medium", parse_math=False)
     ax.legend(loc="best", fontsize="small")
+    upper.set_title(f"Guarantee: {_claim(monitor._watch)}", fontsize="medium", parse_math=False)
     return ax
+
+
+def _split_off_upper_half(ax: Any) -> Any:
+    if (place := ax.get_subplotspec()) is not None:
+        halves = place.subgridspec(2, 1)
+    else:
+        left, bottom, right, top = ax.get_position().extents
+        halves = ax.figure.add_gridspec(2, 1, left=left, bottom=bottom, right=right, top=top)
+    ax.set_subplotspec(halves[1])
+    return ax.figure.add_subplot(halves[0], sharex=ax)
+
+
+def _draw_metric(ax: Any, watch: Watch, ends: Array, totals: Array) -> None:
+    lag = max(len(ends) // _N_WINDOWS, 1)
+    recent = totals[lag:] - totals[:-lag]
+    with np.errstate(invalid="ignore"):  # where nothing has counted, the curve has a gap
+        overall, moving = (part[:, 0] / part[:, 1] for part in (totals, recent))
+    colour = colour_of(watch.metric.name)
+
+    def values(mean_losses: Any) -> list[float]:
+        return [watch.metric.value(float(mean)) for mean in mean_losses]
+
+    ax.plot(ends, values(overall), color=colour, label="since the start")
+    if len(moving):
+        label = f"last {_units(lag * int(ends[0]), watch.unit)}"
+        ax.plot(ends[lag:], values(moving), color=colour, alpha=0.45, lw=1, label=label)
+    ax.axhline(watch.guarantee.value, color="black", linestyle="--", lw=1, label="guarantee")
+    # The first few units swing too widely to set the scale.
+    highest = 1.3 * np.nanmax([1.5 * watch.bound, *moving, *overall[lag:]])
+    ax.set(ylabel=f"observed {watch.metric.spoken}", ylim=sorted(values([0, min(highest, 1.02)])))
+    ax.tick_params(labelbottom=False)
+    ax.legend(loc="best", fontsize="small")

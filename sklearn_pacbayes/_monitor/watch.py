@@ -1,22 +1,21 @@
 """Which guarantee a monitor watches, and a batch's losses as its certificate counted them."""
 
+import hashlib
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._certificate.certificate import Certificate
 from .._certificate.records import Guarantee, Label
-from .._evaluation.losses import as_predictions, checked_losses, token_losses
+from .._certificate.selection import guarantees_on_predict
+from .._evaluation.losses import NAMED_LOSSES, OWN_DISTORTION, as_predictions, checked_losses
+from .._metrics import METRICS, Metric, Outcomes
 from .._validation import Array
 from .._validation.alerts import warn
 from .._validation.groups import encode_groups
 from .._validation.labels import as_labels, check_comparable, plain_label, positions_in
 from .._validation.parameters import require
 from .._validation.rows import count_rows
-
-_RATES = "error", "recall", "precision", "answered_error"
-_TOKEN_SHARES = "share of wrong tokens", "share of wrong tags", "share of wrong heads"
-_EXACT_MATCH = "whole-sequence error"
 
 
 class Watch(NamedTuple):
@@ -27,22 +26,31 @@ class Watch(NamedTuple):
     known_labels: Array
 
     @property
+    def metric(self) -> Metric:
+        return METRICS[self.guarantee.metric]
+
+    @property
     def bound(self) -> float:
         """The most that the mean loss may be."""
         value = self.guarantee.value
         return value if self.guarantee.side == "upper" else 1 - value
 
-    def losses(self, y_true: Any, y_pred: Any, groups: Any) -> tuple[Array, Array]:
-        """Return the losses of the units that count, and for each unit whether it does."""
+    def losses(self, y_true: Any, y_pred: Any, groups: Any, n_seen: int) -> Array:
+        """Return each unit's loss in the order of betting; NaN if the metric does not count it."""
         n_rows = _count_pairs(y_true, y_pred)
         if n_rows == 0:
-            return np.zeros(0), np.zeros(0, bool)
+            return np.zeros(0)
         codes = self._group_codes(groups, n_rows)
-        losses, counts = self._row_losses(y_true, y_pred, n_rows)
-        if codes is None:
-            return losses[counts].astype(np.float64), counts
-        sizes, totals = np.bincount(codes, counts), np.bincount(codes, losses * counts)
-        return totals[sizes > 0] / sizes[sizes > 0], sizes > 0
+        outcomes, label = self._outcomes(y_true, y_pred, n_rows), self.guarantee.label
+        if label is not None:  # by the error, an unknown label is simply wrong
+            self._warn_of_unknown_label(outcomes)
+        index = None if label is None else outcomes.labels.index(label)
+        of_rows = self.metric.losses(outcomes, index)
+        assert of_rows is not None
+        values, is_counted = of_rows.of_units(codes)
+        losses = np.full(len(is_counted), np.nan)
+        losses[is_counted] = values
+        return losses if codes is None else _shuffled(losses, n_seen)
 
     def _group_codes(self, groups: Any, n_rows: int) -> Array | None:
         if self.unit == "group" and groups is None:
@@ -58,36 +66,55 @@ class Watch(NamedTuple):
             )
         return encode_groups(groups, n_rows)
 
-    def _row_losses(self, y_true: Any, y_pred: Any, n_rows: int) -> tuple[Array, Array]:
-        everyone = np.ones(n_rows, bool)
+    def _outcomes(self, y_true: Any, y_pred: Any, n_rows: int) -> Outcomes:
         if self.loss is not None:
-            return checked_losses(self.loss, y_true, y_pred), everyone
+            return Outcomes(n_rows=n_rows, errors=checked_losses(self.loss, y_true, y_pred))
         if self.loss_name is not None:
             # A frame would be walked by its columns.
             pair = (np.asarray(y) if hasattr(y, "columns") else y for y in (y_true, y_pred))
-            shares = token_losses(*pair)
-            return (shares > 0 if self.loss_name == _EXACT_MATCH else shares), everyone
-        true, true_codes = _distinct(as_labels(y_true, n_rows))
-        named, named_codes = _distinct(as_predictions(y_pred, n_rows))
-        check_comparable(true, named)
-        check_comparable(_as_recorded(true), self.known_labels)
-        if self.guarantee.label is not None:  # by the error, an unknown label is simply wrong
-            self._check_known(true if self.guarantee.metric == "recall" else named)
-        wrong = positions_in(true, named)[named_codes] != true_codes
-        if self.guarantee.metric == "recall":
-            return wrong, (_as_recorded(true) == self.guarantee.label)[true_codes]
-        if self.guarantee.metric == "precision":
-            return wrong, (_as_recorded(named) == self.guarantee.label)[named_codes]
-        return wrong, everyone
+            return Outcomes(n_rows=n_rows, errors=NAMED_LOSSES[self.loss_name].function(*pair))
+        classes, true = _distinct(as_labels(y_true, n_rows))
+        answers, answer_codes = _distinct(as_predictions(y_pred, n_rows))
+        check_comparable(classes, answers)
+        check_comparable(_as_recorded(classes), self.known_labels)
+        # A small batch may lack any class, so the answers and the known labels follow those of y.
+        # A label is referred to by the first place at which it stands.
+        labels = *_as_recorded(classes), *_as_recorded(answers), *self.known_labels
+        places = positions_in(classes, answers)
+        places = np.where(places < 0, len(classes) + np.arange(len(answers)), places)
+        predicted = places[answer_codes]
+        return Outcomes(
+            n_rows=n_rows,
+            labels=labels,
+            true=true,
+            predicted=predicted,
+            errors=true != predicted,
+            answered=np.ones(n_rows, bool),
+        )
 
-    def _check_known(self, labels: Array) -> None:
-        known = self.known_labels.tolist()
-        if unknown := [label for label in _as_recorded(labels).tolist() if label not in known]:
-            warn(
-                f"The certificate does not know the label {unknown[0]!r}, so its rows do not count "
-                f"towards the {self.guarantee.metric} of {self.guarantee.label!r}. If it is "
-                "another spelling of that class, encode the labels as for the fit."
-            )
+    def _warn_of_unknown_label(self, outcomes: Outcomes) -> None:
+        """Warn of rows that would count if their label were that of the watched class."""
+        known = set(self.known_labels)
+        for index, label in enumerate(outcomes.labels):
+            losses = None if label in known else self.metric.losses(outcomes, index)
+            if losses is not None and losses.of_units(None)[1].any():
+                warn(
+                    f"The certificate does not know the label {label!r}, so its rows do not count "
+                    f"towards the {self.metric.spoken} of {self.guarantee.label!r}. If it is "
+                    "another spelling of that class, encode the labels as for the fit."
+                )
+                return
+
+
+def _shuffled(losses: Array, n_seen: int) -> Array:
+    """Put a batch's groups in a random order: by their first rows, the large ones would lead.
+
+    The seed is a digest of the batch, so a rerun gives the same order, no order is reused for
+    every batch of one size, and the order in which the rows were given plays no part.
+    """
+    ranked = np.sort(losses)
+    digest = hashlib.sha256(np.nan_to_num(ranked, nan=-1).astype("<f4").tobytes()).digest()
+    return np.random.default_rng([n_seen, int.from_bytes(digest)]).permutation(ranked)
 
 
 def _count_pairs(y_true: Any, y_pred: Any) -> int:
@@ -124,18 +151,9 @@ def choose_watch(certificate: Any, metric: Any, label: Label | None, loss: Any) 
             "get_certificate(model), the result of holdout_bound, or Certificate.from_dict(stored)."
         )
     require(isinstance(metric, str), "metric", metric, "a name such as 'error' or 'recall'")
-    try:
-        guarantee = certificate.guarantee(metric, label)
-    except ValueError as error:
-        raise ValueError(
-            f"A monitor watches the guarantee on predict that metric= and label= name. {error}"
-        ) from None
-    if guarantee.metric not in _RATES:
-        raise ValueError(
-            f"{metric!r} cannot be watched. Choose a metric among {', '.join(map(repr, _RATES))}, "
-            "with a monitor for each."
-        )
-    name = certificate.evidence.wording(certificate).loss if guarantee.metric == "error" else None
+    guarantee = _watched_guarantee(certificate, metric, label)
+    has_named_loss = METRICS[guarantee.metric].needs == "errors"
+    name = certificate.evidence.wording(certificate).loss if has_named_loss else None
     _check_loss(loss, name)
     labels = dict.fromkeys(g.label for g in certificate.guarantees if g.label is not None)
     watch = Watch(guarantee, certificate.unit, name, loss, np.array(list(labels), object))
@@ -147,8 +165,30 @@ def choose_watch(certificate: Any, metric: Any, label: Label | None, loss: Any) 
     return watch
 
 
+def _watched_guarantee(certificate: Certificate, metric: str, label: Label | None) -> Guarantee:
+    offered = dict.fromkeys(g.metric for g in guarantees_on_predict(certificate))
+    watchable = [name for name in offered if name in METRICS and METRICS[name].can_be_watched]
+    if not watchable:
+        raise ValueError(
+            "A monitor compares labels with predictions, and this certificate is only about "
+            f"scores ({', '.join(offered)}). Certify the predictions too: pass y_pred."
+        )
+    try:
+        guarantee = certificate.guarantee(metric, label)
+    except ValueError as error:
+        raise ValueError(
+            f"A monitor watches the guarantee on predict that metric= and label= name. {error}"
+        ) from None
+    if guarantee.metric not in watchable:
+        raise ValueError(
+            f"{metric!r} cannot be watched. Choose a metric among "
+            f"{', '.join(map(repr, watchable))}, with a monitor for each."
+        )
+    return guarantee
+
+
 def _check_loss(loss: Any, name: str | None) -> None:
-    if name in (None, _EXACT_MATCH, *_TOKEN_SHARES):
+    if name is None or name in NAMED_LOSSES:
         if loss is not None:
             raise ValueError(
                 f"This guarantee is about {f'the {name}' if name else 'wrong labels'}, which the "
@@ -156,7 +196,7 @@ def _check_loss(loss: Any, name: str | None) -> None:
             )
     elif not callable(loss):
         which = "the same function (y_true, y_pred) that was certified"
-        if name == "distortion":
+        if name == OWN_DISTORTION:
             which = "a function (y_true, y_pred) that lists the decoder's distortion of each pair"
         raise ValueError(
             f"This guarantee is about a {name} of your own, which a certificate does not store. "

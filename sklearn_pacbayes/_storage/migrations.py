@@ -6,6 +6,7 @@ from operator import attrgetter
 from types import ModuleType
 from typing import Any
 
+import numpy as np
 from sklearn.frozen import FrozenEstimator
 
 from .._validation.alerts import warn
@@ -121,6 +122,19 @@ def _unobserved(guarantee: Mapping[str, Any]) -> Mapping[str, Any]:
     if guarantee["metric"] != "balanced_accuracy":
         return guarantee
     return {name: value for name, value in guarantee.items() if name != "observed"}
+
+
+def migrate_monitor(progress: Mapping[str, Any], version: int) -> Mapping[str, Any]:
+    """Give a monitor the stakes that it has always had, and a blank where no error was recorded."""
+    if version >= 3:
+        return progress
+    bets, history = progress["bets"], progress["history"]
+    totals = np.full((len(history["peaks"]), 2), np.nan)
+    return {
+        **progress,
+        "bets": {**bets, "stakes": np.array([0.01, 0.03, 0.1, 0.3])},
+        "history": {**history, "totals": totals},
+    }
 
 
 def certificate_of_holdout(state: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
+from .._evaluation.losses import OWN_DISTORTION, WRONG_HEADS, WRONG_SEQUENCE, WRONG_TAGS
 from .._evaluation.models import RowLoss
 from .._validation import Array
 from .._validation.alerts import warn
@@ -20,12 +21,11 @@ from .decoders._own import checked_distortion
 def row_loss(decoder: Decoder) -> RowLoss:
     function = partial(distortions, decoder)
     if not is_built_in(decoder):
-        return RowLoss("distortion", function)
+        return RowLoss(OWN_DISTORTION, function)
     if not isinstance(decoder, ChainDecoder):
-        return RowLoss("share of wrong heads", function)
-    if decoder.loss == "exact_match":
-        return RowLoss("whole-sequence error", function, is_zero_one=True)
-    return RowLoss("share of wrong tags", function)
+        return WRONG_HEADS._replace(function=function)
+    named = WRONG_SEQUENCE if decoder.loss == "exact_match" else WRONG_TAGS
+    return named._replace(function=function)
 
 
 def distortions(decoder: Any, y_true: Any, y_pred: Any) -> Array:

@@ -10,11 +10,19 @@ import skops.io
 from matplotlib import pyplot
 from scipy.stats import binom
 
-from benchmarks.monitor import TARGET_DELAY, TARGET_ERROR, certificate_of, delays
-from sklearn_pacbayes import CertificateMonitor
-from sklearn_pacbayes._monitor.bets import STAKES, Bets
+from benchmarks.monitor import (
+    TARGET_DELAY,
+    TARGET_ERROR,
+    certificate_of,
+    delays,
+    first_alarm,
+    interleaved_alarm,
+)
+from sklearn_pacbayes import CertificateMonitor, certify_predictions
+from sklearn_pacbayes._monitor import watch as watching
+from sklearn_pacbayes._monitor.bets import Bets
 
-CERTIFICATE = certificate_of(0.1)
+CERTIFICATE, STAKES = certificate_of(0.1), np.array([0.01, 0.03, 0.1, 0.3])
 
 
 def feed(monitor, errors):
@@ -32,7 +40,7 @@ def stream(*stretches):
 
 def test_the_recursion_is_the_sum_of_all_bets():
     losses, bound = np.random.default_rng(0).beta(0.3, 2, 4200), 0.12  # longer than a block
-    _, log_evidence = Bets.none().after(losses, bound)
+    _, log_evidence = Bets.against(bound).after(losses, bound)
     with mpmath.workdps(40):
         for t in 1, 2, 50, 4097, 4200:
             total = mpmath.mpf(1) / (t + 1)
@@ -69,6 +77,44 @@ def test_false_alarms_are_rare_at_the_guarantee_where_repeated_tests_fail():
 
 def test_a_jump_after_a_long_good_past_is_caught_soon():
     assert np.median(delays(TARGET_ERROR, 60, np.random.default_rng(0))) <= TARGET_DELAY
+
+
+def test_twice_a_small_guarantee_is_caught():
+    rng = np.random.default_rng(0)
+    alarms = [first_alarm(rng.random(100_000) < 0.002, guarantee=0.001) for _ in range(20)]
+    assert max(alarms) <= 100_000
+
+
+def test_a_stored_monitor_keeps_its_stakes():
+    state = CertificateMonitor(certificate_of(0.001)).__getstate__()
+    state["format_version"], progress = 2, state["progress"]
+    progress["bets"] = {"n_losses": 0, "growth": np.zeros(4), "capital": np.full(4, -np.inf)}
+    del progress["history"]["totals"]
+    monitor = CertificateMonitor.__new__(CertificateMonitor)
+    monitor.__setstate__(state)
+    monitor = feed(pickle.loads(pickle.dumps(monitor)), [1])
+    assert np.exp(monitor.log_evidence_) == pytest.approx(0.5 + np.mean(1 + STAKES * 999) / 2)
+
+
+def test_groups_whose_rows_interleave(monkeypatch):
+    def n_alarms(runs, **options):
+        rng = np.random.default_rng(0)
+        return sum(interleaved_alarm(rng, n_groups=400, **options) for _ in range(runs))
+
+    assert n_alarms(100) <= 0.05 * 100
+    assert n_alarms(20, factor=2) == 20
+    monkeypatch.setattr(watching, "_shuffled", lambda losses, _: losses)
+    assert n_alarms(20) > 15
+
+
+def test_the_order_of_groups_is_reproducible_whatever_that_of_the_rows():
+    errors, groups = stream((900, 0.1)), np.arange(900) // 3
+    certificate = certify_predictions(np.zeros(900, bool), errors, groups=groups)
+    first, second = (
+        CertificateMonitor(certificate).update(np.zeros(900, bool), errors[rows], groups[rows])
+        for rows in (np.arange(900), np.random.default_rng(0).permutation(900))
+    )
+    assert first.log_evidence_ == second.log_evidence_
 
 
 def test_the_alarm_latches_in_the_middle_of_a_batch():
@@ -134,9 +180,25 @@ def test_the_plot_keeps_a_brief_crossing():
     pyplot.close("all")
 
 
+@pytest.mark.parametrize("metric", ["error", "accuracy"])
+def test_the_plot_shows_the_metric_beside_its_guarantee(metric):
+    errors = stream((2000, 0.05), (1001, 0.3))
+    monitor, figure = watch(errors, metric=metric), pyplot.figure()
+    monitor.plot(figure.add_axes((0.1, 0.1, 0.8, 0.8)))
+    overall, recent, guarantee, _ = figure.axes[1].lines
+    values = errors if metric == "error" else ~errors
+    ends = overall.get_xdata()
+    assert overall.get_ydata() == pytest.approx(values.cumsum()[ends - 1] / ends)
+    assert recent.get_label() == "last 300 rows"
+    assert recent.get_ydata()[-2] == pytest.approx(values[2700:3000].mean())
+    assert guarantee.get_ydata()[0] == monitor.guarantee_.value
+    pyplot.close("all")
+
+
 def test_it_says_where_things_stand():
     assert str(CertificateMonitor(CERTIFICATE)).startswith("No alarm after 0 rows")
     assert "5.0%, on 20 rows" in str(watch([0] * 19 + [1]))
+    assert "at most 17.2% end in an alarm" in " ".join(str(watch([0])).split())  # δ is 0.9²⁰
     alarmed = watch(np.ones(30))
     assert str(alarmed).startswith(f"ALARM at row {alarmed.alarm_at_} of 30")
 

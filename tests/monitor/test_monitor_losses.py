@@ -12,6 +12,7 @@ from sklearn_pacbayes import (
     CertifiedSelectiveClassifier,
     CertifiedThresholdClassifier,
     certify_losses,
+    certify_predictions,
     holdout_bound,
 )
 from sklearn_pacbayes.structured import ChainDecoder, StructuredGibbsClassifier, TreeDecoder
@@ -52,7 +53,9 @@ def test_rates_are_those_of_the_certificate_in_any_batches(groups, metric, label
     assert whole.observed_ == pytest.approx(certificate.guarantee(metric, label).observed)
     assert whole.n_seen_ == certificate.n_samples
     assert not whole.alarm_
-    np.testing.assert_equal(parts.__getstate__(), whole.__getstate__())
+    assert (parts.n_seen_, parts.observed_) == (whole.n_seen_, pytest.approx(whole.observed_))
+    if groups is None:  # groups are shuffled within each batch
+        np.testing.assert_equal(parts.__getstate__(), whole.__getstate__())
 
 
 def test_a_recall_falls_on_its_own_class_and_the_alarm_counts_all_rows():
@@ -147,6 +150,31 @@ def test_an_own_loss_is_required_checked_and_stored():
         CertificateMonitor(certificate, metric="recall", label="a", loss=cost)
 
 
+def is_far(y_true, y_pred):
+    return np.abs(y_true - y_pred) > 0.5
+
+
+def test_a_loss_on_numbers():
+    y = np.linspace(0, 9, 400)
+    predicted = y + (np.arange(400) % 10 == 0)
+    monitor = CertificateMonitor(certify_predictions(y, predicted, loss=is_far), loss=is_far)
+    assert not monitor.update(y, predicted).alarm_
+    assert monitor.observed_ == pytest.approx(0.1)
+    assert monitor.update(y, y + 0.6).alarm_
+
+
+@pytest.mark.parametrize("loss", ["auto", cost])
+def test_the_accuracy_of_all_rows_whatever_else_is_certified(loss):
+    certificate = certify_predictions(TRUE, PREDICTED, by=GROUPS % 3, baseline=TRUE, loss=loss)
+    monitor = CertificateMonitor(certificate, metric="accuracy").update(TRUE, PREDICTED)
+    monitor = pickle.loads(pickle.dumps(monitor))
+    assert monitor.guarantee_ == certificate.guarantee("accuracy")
+    assert monitor.observed_ == pytest.approx(np.mean(TRUE == PREDICTED))
+    assert not monitor.alarm_
+    assert monitor.update(TRUE, TRUE[::-1]).alarm_
+    assert "the accuracy is at least" in " ".join(str(monitor).split())
+
+
 class HalfPrice(ChainDecoder):
     def distortion(self, y, y_pred):
         return super().distortion(y, y_pred) / 2
@@ -195,6 +223,7 @@ def test_only_an_own_decoder_needs_a_loss(decoder):
         (certify([0, 1], [1, 0]), {}, "vacuous"),
         (certify([0, 1] * 20, [0] * 40), {"metric": "recall", "label": 1}, "vacuous"),
         (certify_losses(np.eye(30)).certificate, {}, "Nothing is certified about predict"),
+        (certify_predictions([0, 1] * 9, y_score=[0.2, 0.7] * 9), {}, "only about scores"),
         (BY_ROW, {"metric": "balanced_accuracy"}, "cannot be watched"),
         (BY_ROW, {"metric": "f1", "label": "a"}, "cannot be watched"),
         (BY_ROW, {"metric": "recall"}, "with a label among 'a'"),
