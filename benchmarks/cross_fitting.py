@@ -1,4 +1,4 @@
-"""CertifiedClassifier's error and guarantee, beside a plain hold-out of the same share."""
+"""CertifiedClassifier's error, estimate and guarantee, beside a hold-out of the same share."""
 
 import argparse
 from typing import NamedTuple
@@ -44,6 +44,7 @@ def measure_shuffle(case, seed, X, X_test, y, y_test):
     plain.fit(X[kept], y[kept])
     return {
         "error": 1 - model.score(X_test, y_test),
+        "estimate": model.certificate_.estimated_risk,
         "guarantee": model.certificate_.risk_bound,
         "holdout_error": 1 - plain.score(X_test, y_test),
         "holdout_guarantee": holdout_bound(plain, X[held], y[held]).risk_bound,
@@ -69,6 +70,7 @@ def summarise(name):
         "shuffles": len(means),
         **means.mean(),
         "standard_error_of_gain": gain.sem(),
+        "bias_of_estimate": (means["estimate"] - means["error"]).mean(),
     }
 
 

@@ -23,8 +23,6 @@ from sklearn_pacbayes import CertifiedClassifier
 
 from .reporting import publish
 
-# The betting bound has room to spare, so it takes many folds before δ/m is missed.
-MANY_FOLDS = 60
 FALSE_ALARM_RATE = 1e-3
 
 
@@ -50,10 +48,8 @@ class Oversampled(ClassifierMixin, BaseEstimator):
         return self.model_.predict(X)
 
 
-def certify(estimator, X, y, rng, delta, groups=None, n_folds=5, **options):
-    model = CertifiedClassifier(
-        estimator, n_folds=n_folds, delta=delta, random_state=rng, **options
-    )
+def certify(estimator, X, y, rng, delta, groups=None, **options):
+    model = CertifiedClassifier(estimator, n_folds=5, delta=delta, random_state=rng, **options)
     return model.fit(X, y, groups).certificate_
 
 
@@ -81,9 +77,7 @@ def costs(rng, delta):
     """A miss of class 1 costs 1, and a false alarm 0.2."""
     y = rng.integers(2, size=3000)
     X = (y ^ (rng.random(3000) < 0.3))[:, None]
-    certificate = certify(
-        Fixed(), X, y, rng, delta, None, MANY_FOLDS, loss=lambda y, p: (y != p) * (0.2 + 0.8 * y)
-    )
+    certificate = certify(Fixed(), X, y, rng, delta, loss=lambda y, p: (y != p) * (0.2 + 0.8 * y))
     return with_control(certificate), 0.18, ["error"]
 
 
@@ -93,7 +87,7 @@ def unequal_groups(rng, delta):
     groups = np.repeat(np.arange(3000), np.where(is_wrong, 1, 4))
     y = rng.integers(2, size=3000)[groups]
     X = (y ^ is_wrong[groups])[:, None]
-    certificates = with_control(certify(Fixed(), X, y, rng, delta, groups, MANY_FOLDS))
+    certificates = with_control(certify(Fixed(), X, y, rng, delta, groups))
     certificates["no groups"] = certify(Fixed(), X, y, rng, delta)
     return certificates, 0.3, ["error", "balanced_accuracy", "recall", "precision"]
 

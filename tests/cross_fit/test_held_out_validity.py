@@ -13,10 +13,10 @@ def test_guarantees_hold_and_fail_without_their_corrections(name):
     table = count_violations(name, repeats=60, delta=0.3)
     honest, controls = table[table["control"] == ""], table[table["control"] != ""]
     assert not honest["rejected"].any()
-    # The folds compete on the error, so the other metrics gain less from the pick: too little to
-    # show in a mean of recalls, or beside the slack of the betting bound.
-    seen = ["error", "recall", "precision", "f1"] if name == "noisy_copy" else ["error"]
-    controls = controls[controls["metric"].isin(seen) | (controls["control"] != "no δ/m")]
+    # The folds compete on the error, and a mean of recalls gains too little from the pick to show.
+    controls = controls[
+        (controls["metric"] != "balanced_accuracy") | (controls["control"] != "no δ/m")
+    ]
     assert len(controls) and controls["rejected"].all()
 
 
