@@ -13,7 +13,7 @@ from scipy import sparse
 from .._boltzmann.tally import Units
 from .._validation import Array, Matrix
 from .._validation.rows import row_blocks
-from .landscape import CentredLandscape, Landscape
+from .landscape import Landscape
 from .scaling import OVERFLOW_MESSAGE, Scaling, SparseScaling, narrow
 from .separators import IdleColumns, Separators
 
@@ -101,9 +101,8 @@ def embed(
         soft_width=float(np.sqrt(5 / 3) / max(np.median(lengths), 1e-6)) if soft else 0.0,
         moments=moments,
         shares=None if units.groups is None else units.shares[order],
+        bias_map=bias_map,
     )
-    if bias_map is not None:
-        landscape = CentredLandscape(**vars(landscape), bias_map=bias_map)
     return landscape, basis
 
 

@@ -123,10 +123,9 @@ def objective_of(settings: Settings, prior: Prior, rows: TrainingRows) -> Object
 def learn_posterior(
     settings: Settings, prior: Prior, rows: TrainingRows, seed: np.random.SeedSequence
 ) -> Posterior:
-    fit_posterior = fit_particles if settings.sampler == "smc" else fit_pool
-    objective = objective_of(settings, prior, rows)
+    fit = fit_particles if settings.sampler == "smc" else fit_pool
     with single_blas_thread:
-        return fit_posterior(settings, prior, rows.certifying, objective, seed)
+        return fit(settings, prior, rows.certifying, objective_of(settings, prior, rows), seed)
 
 
 def certify(

@@ -1,7 +1,8 @@
 """Rows as callers bring them, and the transformer that turns them into numbers."""
 
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import copy
 from typing import Any
 
@@ -12,10 +13,16 @@ from sklearn.utils.validation import validate_data
 from .._fitting.seeding import seeded_clone
 from .._validation import Array, Matrix
 from .._validation.rows import count_rows, indexable, library_of
-from .._validation.time_columns import read_columns
+from .._validation.time_columns import Columns, read_columns
 from .._validation.times import as_numbers, in_fitted_units, record_units
 
 _NUMERIC: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
+_ANY_SHAPE = {
+    "ensure_2d": False,
+    "allow_nd": True,
+    "ensure_min_samples": 0,
+    "ensure_min_features": 0,
+}
 
 # Set on a fitted transformer whose output holds times, to read later output in the same units.
 _OUTPUT_UNITS = "_pacbayes_time_units"
@@ -49,14 +56,24 @@ def validated(estimator: Any, X: Any, *, has_transformer: bool, reset: bool) -> 
         with _reading_numbers(X, "X"):
             return validate_data(estimator, as_numbers(X, columns, units), reset=reset, **_NUMERIC)
     except (ValueError, np.exceptions.DTypePromotionError) as error:
-        if reset and any(sign in str(error) for sign in ("could not convert", "NaN", "DType")):
+        if reset and not _holds_finite_numbers(X, columns, units):
             raise ValueError(f"{str(error).splitlines()[0]}\n{_NEEDS_NUMBERS}") from error
         raise
 
 
-def _stumbled_on_missing_value(error: Exception) -> bool:
-    signs = ("NAType", "NaTType", "value of NA")
-    return isinstance(error, TypeError) and any(sign in str(error) for sign in signs)
+def _holds_finite_numbers(X: Any, columns: Columns, units: dict[str, Any] | None) -> bool:
+    """Whether the values are sound, whatever the shape."""
+    with suppress(ValueError, TypeError), _reading_numbers(X, "X"):
+        check_array(as_numbers(X, columns, units), **_ANY_SHAPE, **_NUMERIC)
+        return True
+    return False
+
+
+def _is_due_to_missing_value(error: Exception, X: Any) -> bool:
+    """NA and NaT of pandas raise a TypeError wherever they are taken for a number."""
+    if not isinstance(error, TypeError) or (pandas := sys.modules.get("pandas")) is None:
+        return False
+    return any(cell is pandas.NA or cell is pandas.NaT for cell in np.array(X, dtype=object).flat)
 
 
 @contextmanager
@@ -70,7 +87,7 @@ def _reading_numbers(X: Any, name: str) -> Iterator[None]:
         with np.errstate(over="ignore", invalid="ignore"):
             yield
     except TypeError as error:
-        if _stumbled_on_missing_value(error):
+        if _is_due_to_missing_value(error, X):
             raise ValueError(message) from error
         raise
 
@@ -87,7 +104,7 @@ def _blaming_prior_rows(action: str, X: Any, n_prior_rows: int) -> Iterator[None
     except ValueError as error:
         raise ValueError(f"The transformer failed to {action}: {error}\n{advice}") from error
     except Exception as error:
-        if _stumbled_on_missing_value(error):
+        if _is_due_to_missing_value(error, X):
             raise ValueError(
                 f"The transformer failed to {action}: {error}\nX holds a missing value (NA or NaT) "
                 "that it does not take for one. Write missing values as NaN, and give the "
@@ -103,10 +120,8 @@ def _blaming_prior_rows(action: str, X: Any, n_prior_rows: int) -> Iterator[None
 
 
 def _checked_output(transformer: Any, output: Any, n_rows: int) -> Matrix:
-    name, units = (
-        "the transformer's output",
-        getattr(transformer, "__dict__", {}).get(_OUTPUT_UNITS),
-    )
+    name = "the transformer's output"
+    units = getattr(transformer, "__dict__", {}).get(_OUTPUT_UNITS)
     try:
         with _reading_numbers(output, name):
             numbers = as_numbers(output, read_columns(output), units)

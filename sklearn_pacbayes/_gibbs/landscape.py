@@ -4,8 +4,8 @@ Here N separators are an array of shape (n_scores, n_weights, N). Two classes sh
 positive for the second class; more classes have one score each.
 
 Rows are stored once: in single precision, at unit length, sorted by class, and in the basis of
-their principal axes. They are visited in tiles of a few megabytes, which may span classes:
-many short NumPy calls would keep threads waiting for the interpreter's lock.
+their principal axes. They are visited in tiles of about a megabyte, which may span classes. Larger
+ones leave the cache, and smaller ones keep threads waiting for the interpreter's lock.
 """
 
 import math
@@ -13,7 +13,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import iadd
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -52,6 +52,9 @@ class Landscape:
     soft_width: float  # the soft loss's own smoothing, in margins of unit-length rows
     moments: Array  # (n_weights,), the mean square of each column
     shares: Array | None = None  # with groups, each row's share of its group
+    # Sparse rows cannot be centred, but centring only moves a bias: (x − m)·w = x·w − m·w. So
+    # their last column, a constant, may be multiplied by ``bias_map @ weights``.
+    bias_map: Array | None = None
     checkpoint: Checkpoint | None = None  # called before each tile; it raises to stop the run
     spread: Spread = map  # may hand the shares of a sum to threads
 
@@ -98,8 +101,16 @@ class Landscape:
 
         return reduce(iadd, self.spread(sum_of_share, range(min(_N_SHARES, n_tiles))))
 
+    def _weights(self, particles: Array, scale: float = 1.0) -> Array:
+        """Return what multiplies the rows. The last class is subtracted, so it needs no product."""
+        contrasts = particles if self.n_scores == 1 else particles[:-1] - particles[-1]
+        weights = np.multiply(contrasts, scale, dtype=np.float32)
+        if self.bias_map is not None:
+            weights[:, -1] = scale * (self.bias_map @ contrasts)
+        return weights
+
     def losses(self, particles: Array) -> Losses:
-        weights = _contrasts(particles).astype(np.float32)
+        weights = self._weights(particles)
 
         def totals(span: slice) -> Array:
             scores, labels = multiply(self.rows[span], weights), self._labels[span]
@@ -123,7 +134,7 @@ class Landscape:
         proposes moves, so nothing that is proven depends on how good it is.
         """
         width = math.hypot(width, self.soft_width)
-        weights = np.multiply(_contrasts(particles), 1 / width, dtype=np.float32)
+        weights = self._weights(particles, 1 / width)
 
         def pulls(span: slice) -> Array:
             rows, labels = self.rows[span], self._labels[span]
@@ -140,42 +151,15 @@ class Landscape:
             return multiply(rows.T, scores)
 
         total = self._sum_over_tiles(pulls, particles.shape[2], part, n_parts)
+        if self.bias_map is not None:
+            on_biases = total[:, -1:].copy()
+            total[:, -1] = 0
+            total += self.bias_map.astype(np.float32)[:, None] * on_biases
         scale = np.float32(0.75 * n_parts / (width * self._n_units))
         if self.n_scores == 1:
             return np.multiply(total, scale, out=total)
         total *= -scale
         return np.concatenate([total, -total.sum(axis=0, keepdims=True)])
-
-
-@dataclass(frozen=True, kw_only=True)
-class CentredLandscape(Landscape):
-    """The landscape of centred rows, held as sparse rows that are not centred.
-
-    Subtracting means from every row only moves a separator's bias: (x − m)·w = x·w − m·w.
-    So the last column of `rows`, a constant, is multiplied by ``bias_map @ weights``.
-    """
-
-    bias_map: Array  # (n_weights,)
-
-    def _with_biases(self, particles: Array) -> Array:
-        moved = particles.copy()
-        moved[:, -1] = self.bias_map @ particles
-        return moved
-
-    def losses(self, particles: Array) -> Losses:
-        return super().losses(self._with_biases(particles))
-
-    def force(self, particles: Array, *arguments: Any, **options: Any) -> Array:
-        force = super().force(self._with_biases(particles), *arguments, **options)
-        on_biases = force[:, -1:].copy()
-        force[:, -1] = 0
-        force += self.bias_map.astype(np.float32)[:, None] * on_biases
-        return force
-
-
-def _contrasts(particles: Array) -> Array:
-    """Subtract the last class's weights: no margin changes, and that class needs no product."""
-    return particles if len(particles) == 1 else particles[:-1] - particles[-1]
 
 
 class _Contest(NamedTuple):

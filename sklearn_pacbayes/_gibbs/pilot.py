@@ -17,21 +17,24 @@ from .smc import Population, Stage, draw, move, resample, smoothing_width
 
 LEAST_PILOT_SIZE = 32
 _LARGEST_PILOT_SIZE = 256
-# Rows × weights from which the pilot, which threads help least, is kept to half an island.
-_HEAVY_WORK = 500_000
-# Rows × weights below which stages are too cheap to save on.
+
+
+class _Effort(NamedTuple):
+    size: float  # of the pilot, in islands; threads help it least
+    effective_share: float  # of the particles, that a rise of γ keeps
+    correlation: float  # of the energies before and after its moves, at which a stage has mixed
+    most_moves: int
+
+
+# Below this many rows × weights, stages are too cheap to save on.
 _LIGHT_WORK = 100_000
-# The effective sample size that a rise of γ keeps: with light work, and otherwise.
-_EFFECTIVE_SHARES = (0.8, 0.7)
+_THOROUGH, _SPARING = _Effort(1, 0.8, 0.45, 12), _Effort(0.5, 0.6, 0.6, 3)
 
 _TARGET_ACCEPTANCE = 0.45
 _STEP_RANGE = (1e-3, 0.5)
-# A stage has mixed once the energies' correlation with those at its start is this low.
-_MIXED_CORRELATION = 0.6
-_MOST_MOVES = 4
-_EXTRA_FINAL_MOVES = 2
+_EXTRA_FINAL_MOVES = 1
 # The variance that steering by a part of the rows may add to a move's log acceptance ratio.
-_ALLOWED_NOISE = 2.0
+_ALLOWED_NOISE = 2.5
 # More parts, or smaller ones, save no time.
 _MOST_PARTS, _LEAST_PART_SIZE = 32, 200
 # How far past its best γ the pilot looks before it believes that the bound has turned up.
@@ -100,22 +103,21 @@ def run_pilot(
     """Raise γ until the criterion turns up. Without `n_moves`, each stage gets what it needs."""
     landscape = replace(landscape, checkpoint=checkpoint)
     rng = np.random.default_rng(seed)
-    work = landscape.rows.shape[0] * centre.size
-    size = island_size // 2 if work >= _HEAVY_WORK else island_size
-    share = _EFFECTIVE_SHARES[0 if work < _LIGHT_WORK else 1]
-    population = draw(landscape, centre, min(max(size, LEAST_PILOT_SIZE), _LARGEST_PILOT_SIZE), rng)
+    effort = _THOROUGH if landscape.rows.shape[0] * centre.size < _LIGHT_WORK else _SPARING
+    size = int(np.clip(effort.size * island_size, LEAST_PILOT_SIZE, _LARGEST_PILOT_SIZE))
+    population = draw(landscape, centre, size, rng)
     stage = Stage(0.0, _STEP_RANGE[1], np.ones(centre.shape[1]), _most_parts(landscape))
     stages, log_normaliser = [], 0.0
     visits = [_Visit(0.0, 0.0, population.energies, population.risks)]
     rule = _StoppingRule(objective, landscape.n_classes)
     while stage.gamma < objective.grid[-1] and not rule.has_turned_up(visits):
         farthest = min(objective.grid[-1], 2 * stage.gamma + np.sqrt(objective.n))
-        gamma = _next_gamma(population.energies, stage.gamma, farthest, share)
+        gamma = _next_gamma(population.energies, stage.gamma, farthest, effort.effective_share)
         weights, log_mean_weight = tilt(population.energies, gamma - stage.gamma)
         log_normaliser += log_mean_weight
         stage = _tune_kicks(landscape, population.particles, replace(stage, gamma=gamma))
         population = resample(population, weights, rng)
-        population, stage = _mix(landscape, centre, population, stage, n_moves, rng)
+        population, stage = _mix(landscape, centre, population, stage, n_moves, effort, rng)
         stages.append(stage)
         visits.append(_Visit(gamma, log_normaliser, population.energies, population.risks))
         on_stage()
@@ -168,7 +170,8 @@ def _tune_kicks(landscape: Landscape, particles: Array, stage: Stage) -> Stage:
     # Each part beyond the first adds this much noise to a move.
     squared_impulses = (stage.gamma * stage.step * speeds) ** 2
     noise = stage.n_kicks * np.sum(squared_impulses * (gap**2).mean(axis=2)) / (2 * n_parts)
-    affordable = 1 + _ALLOWED_NOISE / max(noise, 1e-9)
+    # A step that rejections have shortened allows less, or noise would go on shortening it.
+    affordable = 1 + _ALLOWED_NOISE * stage.step / _STEP_RANGE[1] / max(noise, 1e-9)
     return replace(stage, speeds=speeds, n_parts=min(int(affordable), _most_parts(landscape)))
 
 
@@ -178,22 +181,23 @@ def _mix(
     population: Population,
     stage: Stage,
     n_moves: int | None,
+    effort: _Effort,
     rng: np.random.Generator,
 ) -> tuple[Population, Stage]:
     """Move the particles until they have mixed, and note the step and the moves that it took."""
     start = population.energies
-    for count in range(1, (n_moves or _MOST_MOVES) + 1):
+    for count in range(1, (n_moves or effort.most_moves) + 1):
         population, acceptance = move(landscape, centre, population, stage, rng)
         step = np.clip(stage.step * np.exp(acceptance - _TARGET_ACCEPTANCE), *_STEP_RANGE)
         stage = replace(stage, step=float(step), n_moves=count)
-        if n_moves is None and _has_mixed(start, population.energies):
+        if n_moves is None and _has_mixed(start, population.energies, effort.correlation):
             break
     return population, stage
 
 
-def _has_mixed(before: Array, after: Array) -> bool:
+def _has_mixed(before: Array, after: Array, correlation: float) -> bool:
     # The mean squared change is (1 − correlation) times the sum of the variances.
-    needed = (1 - _MIXED_CORRELATION) * (before.var() + after.var())
+    needed = (1 - correlation) * (before.var() + after.var())
     return bool(np.mean((after - before) ** 2) >= needed)
 
 

@@ -254,8 +254,8 @@ def test_sharp_stages_get_more_moves_and_more_rows_than_flat_ones(make_rows, mon
 
 def test_on_a_long_table_the_particles_reach_the_posterior():
     """By quadrature: on normal rows, a separator's risk follows from its angle to the rule."""
-    rng, n_columns, gamma = np.random.default_rng(0), 30, 1000
-    X = rng.standard_normal((30_000, n_columns))
+    rng, n_columns, gamma = np.random.default_rng(0), 50, 1500
+    X = rng.standard_normal((60_000, n_columns))
     y = X[:, 0] + 0.4 * rng.standard_normal(len(X)) > 0
     model = GibbsClassifier(
         gamma=gamma, n_separators=64, intercept_scaling=0, random_state=0, **PAPER
@@ -270,7 +270,7 @@ def test_on_a_long_table_the_particles_reach_the_posterior():
     risk = np.average(risks, weights=tilted)
     assert certificate.empirical_risk == pytest.approx(risk, abs=0.004)  # it overfits by 0.002
     divergence = -np.log(tilted.sum() / prior.sum()) - gamma * risk
-    assert certificate.complexity == pytest.approx(divergence, abs=3)
+    assert certificate.complexity == pytest.approx(divergence, rel=0.08)
 
 
 def test_axes_that_no_row_uses_are_not_sampled_and_keep_their_prior():

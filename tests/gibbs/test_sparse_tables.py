@@ -2,7 +2,7 @@
 
 import tracemalloc
 import warnings
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,6 @@ from sklearn_pacbayes import GibbsClassifier, get_certificate
 from sklearn_pacbayes._boltzmann.tally import Units
 from sklearn_pacbayes._gibbs import fitting
 from sklearn_pacbayes._gibbs.embedding import Features, embed
-from sklearn_pacbayes._gibbs.landscape import Landscape
 from sklearn_pacbayes._gibbs.scaling import fit_scaling, fit_sparse_scaling
 from sklearn_pacbayes._gibbs.separators import LossMatrix
 
@@ -125,9 +124,8 @@ def test_the_force_on_centred_rows_is_that_of_the_filled_rows():
     landscape = embed(X, np.arange(500), Units(y, 2), features, np.ones(2), soft=False)[0]
     filled = landscape.rows.toarray()
     filled[:, :-1] -= filled[:, -1:] * means
-    plain = Landscape(**{field.name: getattr(landscape, field.name) for field in fields(Landscape)})
     particles = np.random.default_rng(0).standard_normal((1, 74, 5))
-    expected = replace(plain, rows=filled).force(particles, 0.5, 0, 1)
+    expected = replace(landscape, rows=filled, bias_map=None).force(particles, 0.5, 0, 1)
     assert landscape.force(particles, 0.5, 0, 1) == pytest.approx(expected, abs=1e-5)
 
 
