@@ -1,7 +1,8 @@
 """The pacbayes command on a million rows, against pandas' fastest reader plus the certificate.
 
-The target is a ratio below 3: the command's time less the certificate's, over the reader's.
-Starting Python and importing are in none of the times.
+The target is a ratio below 3: the command's time less the certificate's, over the reader's. That
+difference is noisy, so "own" also times the command with a ready certificate put in the library's
+place. Starting Python and importing are in none of the times.
 """
 
 import io
@@ -10,6 +11,7 @@ from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -55,6 +57,12 @@ def command(path):
         assert pacbayes([str(path), *OPTIONS.split()]) == 0
 
 
+def without_certifying(path):
+    ready = certify_predictions([0, 1] * 5, [0, 1] * 5)
+    with patch("sklearn_pacbayes._cli.certifying.certify_predictions", return_value=ready):
+        command(path)
+
+
 def wall_and_cpu_seconds(action):
     wall, cpu = time.perf_counter(), time.process_time()
     action()
@@ -63,9 +71,10 @@ def wall_and_cpu_seconds(action):
 
 def race(path, read, repeats=5):
     runs = partial(read, path), partial(certify, read(path)), partial(command, path)
-    # Taking turns spreads a shared machine's drift over all three.
+    runs += (partial(without_certifying, path),)
+    # Taking turns spreads a shared machine's drift over all of them.
     times = np.median([[wall_and_cpu_seconds(run) for run in runs] for _ in range(repeats)], axis=0)
-    for clock, (reader, certificate, whole) in zip(["wall", "CPU"], times.T, strict=True):
+    for clock, (reader, certificate, whole, own) in zip(["wall", "CPU"], times.T, strict=True):
         yield {
             "file": path.name,
             "clock": clock,
@@ -73,6 +82,8 @@ def race(path, read, repeats=5):
             "certificate": certificate,
             "command": whole,
             "ratio": (whole - certificate) / reader,
+            "own": own,
+            "own / reader": own / reader,
         }
 
 

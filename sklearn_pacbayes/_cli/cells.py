@@ -3,8 +3,10 @@
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -68,16 +70,24 @@ class Labels(NamedTuple):
 
 
 def _bare(cell: object) -> str:
-    text = str(cell).strip()  # after a space, a parser leaves the quotes on
+    """Return a cell's text, without differences that nobody can see."""
+    text = cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else str(cell)
+    text = normalize("NFC", text).replace("\xa0", " ").strip()
+    # After a space, a parser leaves the quotes on.
     return text[1:-1].strip() if len(text) > 1 and text[0] == text[-1] == '"' else text
+
+
+def _refuse_nested(column: Column) -> None:
+    if (is_nested := ~column.cells.map(pd.api.types.is_scalar).to_numpy(bool)).any():
+        raise column.fault(is_nested, "several values", "Give each a column of its own.")
 
 
 def _distinct_texts(column: Column) -> tuple[list[str], Array]:
     try:
         codes, distinct = pd.factorize(column.cells)
-    except TypeError as error:
-        is_nested = ~column.cells.map(pd.api.types.is_scalar).to_numpy(bool)
-        raise column.fault(is_nested, "several values", "Give each its own column.") from error
+    except TypeError:
+        _refuse_nested(column)
+        raise
     if isinstance(distinct, pd.DatetimeIndex):
         distinct = distinct.astype(str)  # which leaves out midnight
     texts = [_bare(cell) for cell in distinct.tolist()]
@@ -169,31 +179,34 @@ def read_numbers(column: Column) -> Array:
     if pd.api.types.is_numeric_dtype(cells):
         return cells.to_numpy(float, na_value=np.nan)
     texts = pa.array(cells if isinstance(cells.dtype, pd.ArrowDtype) else cells.astype("string"))
+    with suppress(pa.ArrowInvalid):
+        return np.asarray(texts.cast(pa.float64()))
+    texts = pc.utf8_trim(texts.fill_null(""), ' \t\n\xa0"')
+    is_missing = np.asarray(pc.is_in(pc.ascii_lower(texts), pa.array(MISSING_MARKS, texts.type)))
+    texts = pc.replace_substring(pc.if_else(is_missing, None, texts), "−", "-")
     try:
-        numbers = texts.cast(pa.float64())
-    except pa.ArrowInvalid:
-        numbers = _plainly_written(column, texts).cast(pa.float64())
+        numbers = pc.replace_substring(texts, ",", ".").cast(pa.float64())
+    except pa.ArrowInvalid as error:
+        _refuse_nested(column)
+        is_text = ~_where(pc.match_substring_regex(texts, f"(?i)^{_NUMBER}$")) & ~is_missing
+        cause = f"text among its numbers, such as {str(cells.iloc[is_text.argmax()])[:40]!r},"
+        cure = "Write a plain number, or empty the cell and give --drop-missing."
+        raise column.fault(is_text, cause, cure) from error
+    _check_commas(column, texts)
     return np.asarray(numbers)
 
 
-def _plainly_written(column: Column, texts: Any) -> Any:
-    """Return numbers without spaces, with decimal points, and with nulls for missing values."""
+def _where(matches: Any) -> Array:
+    return np.asarray(matches.fill_null(False))
 
-    def matching(pattern: str) -> Array:
-        return np.asarray(pc.match_substring_regex(texts, pattern).fill_null(False))
 
-    def refuse(is_faulty: Array, what: str, cure: str) -> None:
-        if is_faulty.any():
-            cell = column.cells.iloc[is_faulty.argmax()]
-            raise column.fault(is_faulty, f"{what}, such as {str(cell)[:40]!r},", cure)
-
-    texts = pc.utf8_trim(pc.utf8_trim_whitespace(texts.fill_null("")), '"')
-    texts = pc.replace_substring(pc.utf8_lower(texts), "−", "-")
-    is_missing = np.asarray(pc.is_in(texts, pa.array(MISSING_MARKS, texts.type)))
-    cure = "Write a plain number, or empty the cell and give --drop-missing."
-    refuse(~matching(f"^{_NUMBER}$") & ~is_missing, "text among its numbers", cure)
-    has_comma, may_be_thousands = matching(","), matching(r"^[-+]?[1-9]\d?\d?,\d\d\d$")
-    if (matching(r"\.") & ~is_missing).any() or not (has_comma & ~may_be_thousands).any():
-        cure = "Write decimals with a point, and thousands without a separator."
-        refuse(may_be_thousands, "a comma that may mark decimals or thousands", cure)
-    return pc.if_else(is_missing, None, pc.replace_substring(texts, ",", "."))
+def _check_commas(column: Column, texts: Any) -> None:
+    """Refuse 1,234, unless the other numbers show that a comma marks decimals."""
+    is_unclear = _where(pc.match_substring_regex(texts, r"^[-+]?[1-9]\d?\d?,\d\d\d$"))
+    if not is_unclear.any():
+        return
+    has_comma, has_point = (_where(pc.match_substring(texts, mark)) for mark in ",.")
+    if has_point.any() or not (has_comma & ~is_unclear).any():
+        example = column.cells.iloc[is_unclear.argmax()]
+        cause = f"a comma that may mark decimals or thousands, such as {example!r},"
+        raise column.fault(is_unclear, cause, "Write decimals with a point, and no separator.")

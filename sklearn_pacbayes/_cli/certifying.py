@@ -30,7 +30,7 @@ from .cells import (
     read_labels,
     read_numbers,
 )
-from .classes import classes_in, classes_of_columns, positive_class
+from .classes import check_two_classes, classes_in, classes_of_columns, positive_class
 from .options import USUAL_NAMES
 from .table import columns_named, name_key, read_table
 
@@ -78,17 +78,21 @@ def _unquoted(text: str) -> str:
     return re.sub(r"^(['\"])(.*)\1$", r"\2", text.strip())
 
 
+def _header_of(table: pd.DataFrame) -> str:
+    return f"The file's header has: {some_of(table.columns, 20)}."
+
+
 def _usual_name(table: pd.DataFrame, option: str) -> str:
     found = [name for name in USUAL_NAMES[option] if columns_named(table.columns, name)]
     if len(found) != 1:
-        raise ValueError(f"Name a column with {option}. There are: {some_of(table.columns, 20)}.")
+        raise ValueError(f"Name a column with {option}. {_header_of(table)}")
     return found[0]
 
 
 def _column(table: pd.DataFrame, option: str, name: str) -> Column:
-    if not (positions := columns_named(table.columns, name)):
-        known = some_of(table.columns, 20)
-        raise ValueError(f"There is no column {name!r} for {option}. There are: {known}.")
+    # An empty name is a shell's unset variable, and must not find an unnamed index.
+    if not name.strip() or not (positions := columns_named(table.columns, name)):
+        raise ValueError(f"There is no column {name!r} for {option}. {_header_of(table)}")
     if len(positions) > 1:
         first, second = (position + 1 for position in positions[:2])
         raise ValueError(f"Columns {first} and {second} are both {name!r} ({option}). Rename one.")
@@ -143,7 +147,7 @@ def _arguments(
     return {
         "by": {labels.column.name: _subgroups(labels) for labels in by},
         "groups": _group_codes(groups[0], options.delta) if groups else None,
-        **_score_arguments(scores, classes_in(answers[0], answers[1:]), options.positive),
+        **_score_arguments(scores, answers, options.positive),
         **{_ARGUMENTS[labels.column.option]: labels.as_array() for labels in answers},
         "delta": options.delta,
     }, n_dropped
@@ -188,9 +192,9 @@ def _subgroups(labels: Labels) -> Array:
 
 
 def _score_arguments(
-    scores: Sequence[tuple[Column, Array]], classes: list[Any], positive: str | None
+    scores: Sequence[tuple[Column, Array]], answers: Sequence[Labels], positive: str | None
 ) -> dict[str, Any]:
-    arguments, singles = {}, []
+    arguments, singles, classes = {}, [], classes_in(answers[0], answers[1:])
     for option in dict.fromkeys(column.option for column, _ in scores):
         columns, numbers = zip(*(pair for pair in scores if pair[0].option == option), strict=True)
         if len(columns) == 1:
@@ -201,6 +205,8 @@ def _score_arguments(
             classes = sorted(owners)
             frame = pd.DataFrame(dict(zip(owners, numbers, strict=True)), copy=False)
             arguments[_ARGUMENTS[option]] = frame
+    if singles:
+        check_two_classes(singles[0], classes, answers)
     return arguments | {"labels": classes, "pos_label": positive_class(positive, singles, classes)}
 
 

@@ -1,9 +1,12 @@
 """The classes in a file, and the class that each column of scores is for."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import combinations, product
 from typing import Any
+
+import numpy as np
 
 from .._certificate.wording import some_of
 from .._validation.alerts import warn
@@ -89,17 +92,29 @@ def _new_class(text: str, like: Any) -> Any:
     return int(number[1]) if (number := re.fullmatch(r"[_ ]*(-?\d+)", text)) else None
 
 
+def check_two_classes(column: Column, classes: list[Any], answers: Sequence[Labels]) -> None:
+    """Refuse a single column of scores for other than two classes, and point to the rarest."""
+    if len(classes) == 2:
+        return
+    counts: Counter[Any] = Counter()
+    for labels in answers:
+        for value, count in zip(labels.values, np.bincount(labels.codes), strict=True):
+            counts[value] += count
+    rarest = min(counts, key=counts.__getitem__)
+    owner = next(labels for labels in answers if rarest in labels.values)
+    cure = (
+        f"So the classes are {some_of(classes)}, and one {column.option} serves two. Mend the "
+        f"labels, or give {column.option} once for each class."
+    )
+    raise owner.column.fault(owner.rows_with(rarest), f"the class {rarest!r}", cure)
+
+
 def positive_class(text: str | None, singles: Sequence[Column], classes: list[Any]) -> Any:
     """Return the class that single columns of scores are for, by --positive or by their names."""
     positive = None if text is None else label_finder(classes)(text)
     if text is not None and positive is None:
         raise ValueError(f"--positive {text} is not among the classes {some_of(classes)}.")
     for column in singles:
-        if len(classes) != 2:
-            raise ValueError(
-                f"One {column.option} serves two classes, but the file has {len(classes):,}: "
-                f"{some_of(classes)}. Give {column.option} once for each class."
-            )
         named = _class_in_name(column.name, classes)
         if None not in (named, positive) and named != positive:
             raise ValueError(
@@ -107,9 +122,26 @@ def positive_class(text: str | None, singles: Sequence[Column], classes: list[An
                 f"positive class is {positive!r}. Give that class's column, or change --positive."
             )
         positive = named if positive is None else positive
-    if singles and positive is None and set(classes) not in ({0, 1}, {-1, 1}):
-        raise ValueError(
-            f"Nothing tells which of the classes {some_of(classes)} the column "
-            f"{singles[0].name!r} ({singles[0].option}) is for. Name it with --positive."
-        )
+    if positive is None and set(classes) in ({0, 1}, {-1, 1}):
+        positive = max(classes)
+    for column in singles:
+        other = _other_class_in(column.name, classes, positive)
+        if positive is None or (other is not None and text is None):
+            raise ValueError(
+                f"{column.title} may be for either of the classes {some_of(classes)}. Name the "
+                "one that all the scores are for with --positive."
+            )
+        if other is not None:
+            warn(f"{column.title} mentions {other!r}, but is taken for scores of {positive!r}.")
     return positive
+
+
+def _other_class_in(name: str, classes: list[Any], positive: Any) -> Any:
+    """Return the negative class, if words of a name such as old_p_well are it."""
+    if _class_in_name(name, classes) is not None:
+        return None
+    words, find = re.split(r"[\s_.:=()\[\]]+", name), label_finder(classes)
+    spans = combinations(range(len(words) + 1), 2)
+    texts = (" ".join(words[start:end]) for start, end in spans)
+    named = {find(text) for text in texts if not re.fullmatch(_WORDS, text, re.IGNORECASE)}
+    return next(iter(named - {None, positive}), None)

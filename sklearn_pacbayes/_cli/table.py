@@ -16,6 +16,7 @@ from importlib import import_module
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -28,7 +29,7 @@ _MOST_TITLE_LINES = 100  # in which a header is sought, for the advice in an err
 
 def name_key(name: object) -> str:
     """Return what the spellings of one column's name have in common."""
-    return re.sub(r"[\s_\"\ufeff]", "", str(name)).casefold()
+    return re.sub(r"[\s_\"\ufeff]", "", normalize("NFC", str(name))).casefold()
 
 
 def columns_named(header: Sequence[str], name: str) -> list[int]:
@@ -153,10 +154,10 @@ def _separator(text: str, header_row: int, truth: Sequence[str]) -> str:
     separator = max(_SEPARATORS, key=lambda each: fit(lines, each))
     if fit(lines, separator) <= (True, 1):
         for row, line in enumerate(lines, header_row):
-            if any(fit([line], each) > (True, 1) for each in _SEPARATORS):
+            if line.startswith("{") or any(fit([line], each) > (True, 1) for each in _SEPARATORS):
                 raise ValueError(
-                    f"Row {header_row} is no header with a column for --truth, but row {row} may "
-                    f"be. If so, give --skip-rows {row - 1}."
+                    f"Row {header_row} has no column for --truth, but the table may start in row "
+                    f"{row}. If so, give --skip-rows {row - 1}."
                 )
     return separator
 

@@ -71,11 +71,24 @@ def test_any_other_score_needs_its_class(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "positive"), [("p", 1), ("model_0", 1), ("p0", 0), ("proba_1", 1), ("p_False", 0)]
+    ("name", "positive"), [("p", 1), ("p0", 0), ("proba_1", 1), ("p_False", 0)]
 )
 def test_scores_of_zeros_and_ones(name, positive):
     expected = certify_predictions(CODED.outcome, y_score=CODED.p_sick, pos_label=positive)
     assert certified(CODED.rename(columns={"p_sick": name}), *TRUTH, "--score", name) == expected
+
+
+def test_a_name_that_mentions_the_other_class_is_in_doubt():
+    table = TABLE.assign(old_p_well=1 - TABLE.p_sick)
+    assert "--positive" in refusal(table, *COLUMNS, "--baseline-score", "old_p_well")
+    table, options = CODED.rename(columns={"p_sick": "model_0"}), [*TRUTH, "--score", "model_0"]
+    assert "--positive" in refusal(table, *options)
+    certificate = certified(table, *options, "--positive", "1", warning="mentions 0")
+    assert certificate == certify_predictions(CODED.outcome, y_score=CODED.p_sick)
+
+
+def test_an_empty_name_is_not_the_index():
+    assert "no column '' for --groups" in refusal(TABLE.to_csv(), *COLUMNS, "--groups", "")
 
 
 @pytest.mark.parametrize("classes", [["F", "VF", "very fast"], [1, 10, 11], [-1, 0, 1]])

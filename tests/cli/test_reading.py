@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -48,6 +49,7 @@ SAME = {
         f":{TABLE.p_sick[0]},", f':"{TABLE.p_sick[0]}",'
     ),
     "Parquet": TABLE.to_parquet(),
+    "Parquet with bytes": TABLE.assign(new=[x.encode() for x in TABLE.new]).to_parquet(),
     "Parquet with categories": TABLE.astype({"new": "category"}).set_index("sex").to_parquet(),
 }
 
@@ -76,12 +78,13 @@ def test_compressed_files(name, module):
     [
         ("Results\n\n" + CSV, "row 3", "--skip-rows 2"),
         ("sep=;\n" + SAME["decimal commas"], "row 2", "--skip-rows 1"),
+        ("# Results\n" + JSON_LINES, "row 2", "--skip-rows 1"),
         ("outcome\n" + CSV, "row 2", "--skip-rows 1"),
         (NOTED.replace("x\n", "é\n", 1).encode("cp1252"), "Row 2", "--encoding cp1252"),
         (CSV.encode("utf-16"), "Row 1", "--encoding utf-16"),
         (CSV.encode("utf-16-le"), "Row 1", "--encoding utf-16-le"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_the_named_option_is_the_cure(content, cause, cure):
     message = refusal(content, *COLUMNS)
@@ -107,6 +110,7 @@ FAULTS = {
     "decimals or thousands, such as '1,234', in row 4": with_line(CSV, 4, 'sick,sick,,"1,234",F'),
     "'new' (--prediction) has 'Sick' in row 8": with_line(CSV, 8, "sick,Sick,sick,0.5,F"),
     "'outcome' (--truth) has 'well.' in row 62": CSV + "well.,well,well,0.5,F",
+    "'outcome' (--truth) has the class 'sik' in row 62": CSV + "sik,well,well,0.5,F",
     "'sex' (--by) has 'f' in row 62": CSV + "well,well,well,0.5,f",
     "'new' (--prediction) has a missing value in row 5": with_line(CSV, 5, "sick,,sick,0.5,F"),
     "'p_sick' (--score) has a missing value in row 5": with_line(CSV, 5, "sick,sick,sick,NA,F"),
@@ -117,6 +121,7 @@ FAULTS = {
     "Row 3 is not one whole JSON object": with_line(JSON_LINES, 3, '{"outcome": "sick"'),
     "Row 3 has the key 'new' twice": with_line(JSON_LINES, 3, '{"new": "sick", "new": "well"}'),
     "has several values in row 1": TABLE.assign(new=[[1, 2]] * 60).to_parquet(),
+    "(--score) has several values": TABLE.assign(p_sick=[[0.1, 0.9]] * 60).to_parquet(),
     "Save it as JSON Lines": TABLE.to_json(orient="records"),
     "Save it as CSV": b"PK\3\4\0\0",
     "Cannot read this Parquet file": SAME["Parquet"][:-20],
@@ -143,6 +148,7 @@ def test_faults_are_named(words):
         (["EU", "NA"], ["EU", " NA "], ["EU", "NA"]),
         (["None", "mild"], ["None", "mild"], ["None", "mild"]),
         (["1.1", "1.10"], ["1.1", "1.10"], ["1.1", "1.10"]),
+        (["très mal", "é"], ["très\xa0mal", "e\u0301"], ["très mal", "é"]),
         (["half", "true"], ["half", "true"], ["half", "true"]),
         ([str(2**70), str(2**70 + 1)], [str(2**70), str(2**70 + 1)], [2**70, 2**70 + 1]),
     ],
@@ -172,6 +178,7 @@ def test_dropped_rows_are_counted_on_the_certificate():
     certificate = certified(text, *COLUMNS, "--drop-missing", "--html", "page.html")
     assert certificate.guarantees == EXPECTED.guarantees
     assert "62 rows, 2 had a missing value" in certificate.assumptions[-1]
+    assert "62 rows, 2 had a missing value" in Path("page.html").read_text("utf-8")
     assert certified(CSV, *COLUMNS, "--drop-missing") == EXPECTED
     assert "leaves no row" in refusal(TABLE.assign(new=""), *COLUMNS, "--drop-missing")
 
