@@ -73,6 +73,32 @@ def get_certificate(fitted: Any, *, trust_upstream: bool = False) -> Certificate
     CertifiedClassifier : Certifies any pipeline or search, by fitting it inside the guarantee.
     holdout_bound : Certifies any fitted model on fresh rows.
 
+    Notes
+    -----
+    Accepted are stateless steps (tagged ``requires_fit=False``, as `Normalizer` is), and those that
+    read only the shape of X: `PolynomialFeatures`, random projections, `RBFSampler` with a numeric
+    ``gamma``, an encoder with listed ``categories``.
+
+    `StandardScaler`, `MinMaxScaler` without clipping, `MaxAbsScaler` and `RobustScaler` are
+    accepted if a `GibbsClassifier` standardises dense rows and only scalers come between. A column
+    that is constant on its prior rows and varies on the others is refused: the scaler has set its
+    unit from the certifying rows.
+
+    A `ColumnTransformer` whose output may be dense or sparse, by the density of the rows, halves δ;
+    ``sparse_threshold=0`` avoids that. In a search over certified thresholds the confidence falls
+    to 1 − kδ, and δ must not vary.
+
+    Refused are `TimeSeriesSplit`; a splitter for groups, unless the model was certified by group;
+    a halving search; a winner left from an earlier search; a changed threshold; a subclass with its
+    own ``predict``, or a search with its own ``fit``; and a carried model of this package that was
+    fitted on these rows. Frozen steps, and steps in front of a frozen model, need `trust_upstream`.
+
+    These cannot be seen, and stay assumptions: plain numbers computed from the rows, as in
+    ``kw_args={"mean": X.mean(0)}``; a model that a function loads from disk; whether another
+    library's fitted object saw these rows; whether a `ColumnTransformer` with dense output was fed
+    a sparse matrix; a ``cv`` replaced after the fit; groups given to a splitter that ignores them;
+    a class patched in place.
+
     References
     ----------
     J. Langford, "Tutorial on Practical Prediction Theory for Classification", Journal of Machine

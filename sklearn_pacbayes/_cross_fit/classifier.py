@@ -79,6 +79,14 @@ class CertifiedClassifier(CertifiedMetaEstimator):
     CertifiedThresholdClassifier : Meet a stated recall or precision.
     CertifiedSelectiveClassifier : Answer only the rows that are safe to answer.
 
+    Notes
+    -----
+    A precomputed kernel needs a column for every row that `fit` was given, also when predicting.
+
+    Rows inside a booster's own container, such as a ``Pool`` or a ``DMatrix``, cannot be compared
+    with X. A class that does not inherit from ``BaseEstimator`` may stand anywhere but at the end
+    of a pipeline, where recent scikit-learn cannot predict with it.
+
     References
     ----------
     J. Langford, "Tutorial on Practical Prediction Theory for Classification", Journal of Machine

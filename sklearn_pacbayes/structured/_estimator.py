@@ -105,6 +105,12 @@ class StructuredGibbsClassifier(FittedStateMixin, BaseEstimator):
     sklearn_pacbayes.CertifiedClassifier : A guarantee on `predict`, from the training examples.
     sklearn_pacbayes.holdout_bound : A guarantee on `predict`, from fresh examples.
 
+    Notes
+    -----
+    A stored model holds the names of its features and the seed of its fit, and no examples. With
+    that seed `verify_certificate` repeats the fit's draws, so it needs the same examples in the
+    same order, down to the keys of each dict.
+
     References
     ----------
     J. Honorio, "Hands-On Learning Theory", Lecture 4, section 2.
