@@ -45,13 +45,16 @@ def has_fractions(values: Array) -> bool:
     return values.dtype.kind == "f" and bool((values != np.floor(values)).any())
 
 
-def are_quantities(true: Array, answers: Mapping[str, Array]) -> bool:
-    """Whether numbers are a regressor's: fractions, mostly distinct, or predicted between."""
-    if any(column.dtype.kind not in "iuf" for column in (true, *answers.values())):
-        return False
-    values = np.unique(true)
-    is_closed = all(np.isin(column, values).all() for column in answers.values())
-    return has_fractions(true) or 2 * len(values) > len(true) or not is_closed
+def are_open_ended(true: Array, answers: Mapping[str, Array]) -> bool:
+    """Whether answers are numbers or free text: fractions, mostly distinct, or not among y's."""
+    if any(map(has_fractions, [true, *answers.values()])):
+        return True
+    values = set(true.tolist())
+    answered = {name: set(column.tolist()) for name, column in answers.items()}
+    for name in answered:
+        if values.isdisjoint(answered[name]):
+            warn(f"y_true and {name} share no value. Make sure that loss can compare them.")
+    return 2 * len(values) > len(true) or not all(each <= values for each in answered.values())
 
 
 def distinct_labels(name: str, column: Array) -> list[Any]:
@@ -150,7 +153,7 @@ def positive_class(pos_label: Any, classes: list[Any], scores: Mapping[str, Any]
         for column in _column_names(given):
             if isinstance(column, str) and (named := _class_named(column, classes)) is not None:
                 return named
-        if set(classes) not in ({0, 1}, {-1, 1}):
+        if len(classes) > 1 and set(classes) not in ({0, 1}, {-1, 1}):
             raise ValueError(
                 f"{name} has one column, and nothing tells which of the classes {_shown(classes)} "
                 "it is for. Pass pos_label, or a column for each class."

@@ -16,6 +16,8 @@ MOST_SUBGROUPS = 1000
 
 def without_tensor(values: Any) -> Any:
     """Return a PyTorch tensor as an array, even if it has gradients or a type that NumPy lacks."""
+    if isinstance(values, list | tuple) and values and hasattr(values[0], "detach"):
+        return [without_tensor(item)[()] for item in values]
     if not hasattr(values, "detach"):
         return values
     return np.asarray((values.double() if values.is_floating_point() else values).detach().cpu())
@@ -60,9 +62,7 @@ def as_column(name: str, values: Any) -> Array:
     if (columns := columns_of(values)) is not None and len(columns) == 1:
         values = columns[0]
     if isinstance(values, list | tuple):
-        column = as_objects(
-            [without_tensor(x)[()] for x in values] if hasattr(values[0], "detach") else values
-        )
+        column = as_objects(values)
     elif np.ma.isMaskedArray(values):
         column = np.array(values.tolist(), object)
     else:
@@ -86,6 +86,8 @@ def named_columns(by: Any) -> dict[str, Any]:
     elif (columns := columns_of(by)) is not None:
         pairs = list(zip(names_of(by), columns, strict=True))
     else:
+        if getattr(by, "ndim", 1) == 2 and by.shape[1] > 1:
+            raise ValueError("by has several columns without names. Pass a dict or a data frame.")
         name = getattr(by, "name", None)
         pairs = [("subgroup" if name is None or name == "" else name, by)]
     named = {str(name): column for name, column in pairs}

@@ -16,7 +16,7 @@ from .._validation.groups import warn_of_mistaken_groups
 from .._validation.labels import plain_label
 from .._validation.parameters import DELTA, LOSS, check_parameters
 from .._validation.rows import is_missing
-from .classes import are_quantities, complete_column, known_classes, positive_class, scores_by_class
+from .classes import are_open_ended, complete_column, known_classes, positive_class, scores_by_class
 from .columns import check_aligned, length_of, read_subgroups, without_tensor
 from .losses import kind_of_output
 from .measure import METRIC_NAMES, counted_fields, measure, named_metrics
@@ -47,7 +47,8 @@ def certify_predictions(
     Parameters
     ----------
     y_true : array-like of shape (n_samples,)
-        The right answers: labels, or sequences of tags. With `loss`, they may be numbers.
+        The right answers: labels, or sequences of tags. With `loss`, they may be numbers or free
+        text; if they are classes all the same, name those in `labels`.
     y_pred : array-like of shape (n_samples,), default=None
         The model's answers. One that is no class counts as wrong.
     y_score : array-like of shape (n_samples,) or (n_samples, n_classes), default=None
@@ -185,7 +186,7 @@ def _read_answers(
             )
     y = complete_column("y_true", y_true)
     answers = {name: complete_column(name, values) for name, values in answers.items()}
-    return y, answers, wants_classes or not (callable(loss) and are_quantities(y, answers))
+    return y, answers, wants_classes or not (callable(loss) and are_open_ended(y, answers))
 
 
 def _complete(name: str, outputs: Any) -> Any:

@@ -255,7 +255,17 @@ class Tensor:
 
 
 @pytest.mark.parametrize(
-    "container", [list, tuple, pd.Series, pl.Series, pd.DataFrame, Tensor, lambda x: x[:, None]]
+    "container",
+    [
+        lambda x: [Tensor(np.array(each)) for each in x],
+        list,
+        tuple,
+        pd.Series,
+        pl.Series,
+        pd.DataFrame,
+        Tensor,
+        lambda x: x[:, None],
+    ],
 )
 def test_every_container_gives_one_certificate(container):
     y, predicted = SICK.astype(int), (P > 0.5).astype(int)
@@ -280,6 +290,17 @@ def test_a_regressor_is_certified_by_its_loss(rounded):
     assert "treats each row alone" in flat(certificate)
     with pytest.raises(ValueError, match="'accuracy' is not certified"):
         certificate.guarantee("accuracy")
+
+
+def test_free_text_is_certified_by_its_loss():
+    truth = [f"answer {number}" for number in range(59)]
+    with pytest.warns(UserWarning, match="share no value"):
+        certificate = certify_predictions(
+            truth,
+            [text.upper() for text in truth],
+            loss=lambda y, p: [a.lower() != b.lower() for a, b in zip(y, p, strict=True)],
+        )
+    assert [each.value for each in certificate.guarantees] == [pytest.approx(1 - 0.05 ** (1 / 59))]
 
 
 def test_with_a_loss_of_its_own_the_accuracy_is_counted_apart():
