@@ -128,7 +128,7 @@ _DECLARED = [
     _ERROR := Metric(
         name="error",
         spoken="error",
-        meaning="how often the answer is wrong, or the mean of the loss that is named",
+        meaning="how often the answer is wrong",
         side="upper",
         losses=lambda o, _: Losses(o.errors),
         value=as_it_is,
@@ -145,7 +145,7 @@ _DECLARED = [
     Metric(
         name="balanced_accuracy",
         spoken="balanced accuracy",
-        meaning="the mean of the recalls of the classes",
+        meaning="how often the answer is right, if every class counts equally",
         losses=_balanced_errors,
         has_form_in_subgroups=False,  # there, as with groups, it is the mean of the recalls
     ),
@@ -168,7 +168,7 @@ _DECLARED = [
     Metric(
         name="f1",
         spoken="F1",
-        meaning="the harmonic mean of a class's recall and precision",
+        meaning="recall and precision in one figure, which is high only if both are",
         losses=lambda o, c: Losses(o.wrong, (o.true == c) | (o.predicted == c)),
         classes=each_class,
         value=_as_f1,

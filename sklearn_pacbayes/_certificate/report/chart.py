@@ -13,9 +13,6 @@ _LONG_NAME = 40
 _MEANINGS = {
     "specificity": "the share of the truly negative cases that the model calls negative",
     "npv": "how often the model is right when it calls a case negative",
-    "error": "how often the answer is wrong",
-    "balanced_accuracy": "how often the answer is right, if every class counts equally",
-    "f1": "recall and precision in one figure, which is high only if both are",
 }
 _CROSSING = (
     "A requirement can be met though its bar crosses the dashed line. The bars allow for all "
