@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -89,28 +90,20 @@ def _squared_distances(outcomes: Outcomes, _: None) -> Losses:
     return Losses(np.sum(squares, axis=0), span=(0.0, 2.0))
 
 
-def _misordered(models: list[Outcomes], index: int | None) -> list[Losses]:
-    positive = next(iter(models[0].scores)) if index is None else index
-    return misordered_pairs(models[0].true == positive, [m.scores[positive] for m in models])
+def _misordered(outcomes: Outcomes, index: int | None, *, is_compared: bool = False) -> Losses:
+    positive = next(iter(outcomes.scores)) if index is None else index
+    baseline = outcomes.baseline.scores[positive] if is_compared else None
+    return misordered_pairs(outcomes.true == positive, outcomes.scores[positive], baseline)
 
 
-def _paired(own: Losses, other: Losses) -> Losses:
-    most = own.span[1]
-    gap = own._replace(
-        values=np.subtract(own.values, other.values, dtype=float), span=(-most, most)
-    )
-    if own.exact is None or other.exact is None:
-        return gap
-    return gap._replace(exact=(own.exact[0] - other.exact[0], own.exact[1]))
-
-
-def _difference(metric: Metric, both: Callable[..., list[Any]] | None = None) -> Metric:
+def _difference(metric: Metric) -> Metric:
     """Declare the model's value less the baseline's. The two must share their condition."""
 
-    def losses(outcomes: Outcomes, index: int | None) -> Losses:
-        models = [outcomes, outcomes.baseline]
-        pair: Any = both(models, index) if both else [metric.losses(m, index) for m in models]
-        return _paired(*pair)
+    def losses(outcomes: Any, index: int | None) -> Losses:
+        pair: Any = metric.losses(outcomes, index), metric.losses(outcomes.baseline, index)
+        own, other = pair
+        gaps, most = np.subtract(own.values, other.values, dtype=float), own.span[1]
+        return Losses(gaps, own.condition, span=(-most, most))
 
     return replace(
         metric,
@@ -179,7 +172,7 @@ _DECLARED = [
         spoken="ROC AUC",
         meaning="the chance that a member of a class scores higher for it than another case does; "
         "0.5 is guessing, and 1 is perfect",
-        losses=lambda o, c: _misordered([o], c)[0],
+        losses=_misordered,
         classes=_each_scored_class,
         needs="scores",
         is_share=False,
@@ -197,7 +190,7 @@ _DECLARED = [
     ),
     _difference(_ERROR),
     _difference(_RECALL),
-    _difference(_AUC, _misordered),
+    replace(_difference(_AUC), losses=partial(_misordered, is_compared=True)),
     _difference(_BRIER),
     Metric(
         name="answered_error",

@@ -70,6 +70,14 @@ class Outcomes:
         return replace(self, **taken)
 
 
+class Deals(NamedTuple):
+    """Several ways of making independent losses from the same rows."""
+
+    counts: Array  # for each deal, how often each value occurred
+    mean: float  # over all the deals that could be
+    n_rows: int
+
+
 class Losses(NamedTuple):
     """What a metric is the mean of."""
 
@@ -77,13 +85,12 @@ class Losses(NamedTuple):
     condition: Array | None = None  # which rows count; by default all
     span: tuple[float, float] = (0.0, 1.0)  # the least and the most that a value could be
     method: str | None = None  # by default the tightest `MeanBound` for i.i.d. values of the kind
-    # For values that are dealt from the rows: the mean of all deals that could be, and the rows.
-    exact: tuple[float, int] | None = None
+    deals: Deals | None = None  # if there are any, `values` are distinct and rising
 
     def of_units(self, groups: Array | None) -> tuple[Array, Array]:
         """Return the loss of each unit that counts, and for each unit whether it does."""
         if self.condition is None and groups is None:
-            return self.values, np.ones(self.values.shape[-1], bool)
+            return self.values, np.ones(len(self.values), bool)
         condition = np.ones(len(self.values), bool) if self.condition is None else self.condition
         if groups is None:
             return self.values[condition], condition

@@ -15,6 +15,7 @@ from ..bounds._betting import log_wealth
 from ..bounds._gaffke import gaffke_p_value
 from .metrics import metric_named
 from .outcomes import Losses
+from .pairs import N_RANDOM_DEALS
 
 _BETTING_GRID_STEPS = 1024
 
@@ -133,11 +134,11 @@ def rate_of(
     if not is_zero_one:
         # Sorted, they add up alike in any order of the rows.
         values = np.sort(np.clip((values - least) / (most - least), 0.0, 1.0))
-    n_units, total = values.shape[-1], values.sum().item()
-    if losses.exact is not None:
-        mean, n_units = losses.exact
-        total = n_units * (mean - least) / (most - least)
-    kept = MEAN_BOUNDS[method].keep(values)
+    if losses.deals is None:
+        n_units, total, kept = len(values), values.sum().item(), MEAN_BOUNDS[method].keep(values)
+    else:
+        counts, mean, n_units = losses.deals
+        total, kept = n_units * (mean - least) / (most - least), _histogram(values, counts.ravel())
     return Rate(
         metric=metric,
         n_units=n_units,
@@ -169,18 +170,18 @@ def _chernoff_p_value(rate: Rate, mean: float) -> float:
 
 
 def _rounded_up(losses: Array) -> dict[str, Any]:
-    """Count the values in each sorted deal, and merge close ones upwards if there are very many.
+    """Count the values, and merge close ones upwards if there are very many.
 
     That keeps a certificate small, and is safe, since Gaffke's bound rises with every loss. The
     steps shrink as the bound's slack does, with the square root of the number of units.
     """
-    deals, rounding = np.atleast_2d(losses), 0.0
-    values, n_steps = np.unique(deals), max(4096, 32 * math.isqrt(deals.shape[1]))
-    if len(values) > n_steps:
-        rounding = float(values[-1] - values[0]) / n_steps
-        values = values[np.diff((values - values[0]) // rounding, append=np.inf) > 0]
-    counts = [np.diff(np.searchsorted(deal, values, "right"), prepend=0) for deal in deals]
-    return _histogram(values, np.concatenate(counts)) | {"rounding": rounding}
+    values, counts = np.unique(losses, return_counts=True)
+    if len(values) <= (n_steps := max(4096, 32 * math.isqrt(len(losses)))):
+        return _histogram(values, counts)
+    step = float(values[-1] - values[0]) / n_steps
+    is_top = np.diff((values - values[0]) // step, append=np.inf) > 0
+    merged = np.diff(np.cumsum(counts)[is_top], prepend=0)
+    return _histogram(values[is_top], merged) | {"rounding": step}
 
 
 def _spread_out(losses: Array) -> dict[str, Any]:
@@ -201,8 +202,10 @@ def _histogram(values: Array, counts: Array) -> dict[str, Any]:
 
 
 def _median_of_deals(rate: Rate, of_deal: Callable[[Array, Array], Any]) -> float:
+    """Return the median over the random deals, or the even deal's result if that is higher."""
     values, deals = np.array(rate.losses), np.reshape(rate.counts, (-1, len(rate.losses)))
-    return float(np.median([of_deal(values[counts > 0], counts[counts > 0]) for counts in deals]))
+    results = [of_deal(values[counts > 0], counts[counts > 0]) for counts in deals]
+    return float(max(np.median(results[:N_RANDOM_DEALS]), results[-1]))
 
 
 _GAFFKE = "Gaffke 2005; Vlassis and Thomas 2026"

@@ -153,7 +153,7 @@ def _by_subgroup(certificate: Certificate) -> Iterator[Section]:
     if any(g.subgroup for g in certificate.guarantees):
         text = "The guarantees on one metric hold in all the subgroups of a column at once."
         if any(g.subgroup and g.label is not None for g in certificate.guarantees):
-            text += " details() lists those on each class in each subgroup."
+            text += " The HTML page has those on each class in each subgroup."
         yield Section((text,))
 
 
@@ -191,7 +191,7 @@ def _assumptions(certificate: Certificate, wording: Wording) -> Section:
 def statement(certificate: Certificate) -> list[Section]:
     wording = certificate.evidence.wording(certificate)
     meaning, unit = _meaning(certificate, wording), certificate.unit
-    hint = f"Every {unit} is taken for a separate subject; if several share one, pass groups=."
+    hint = f"Every {unit} is taken for a separate subject; if several share one, name their groups."
     separate = () if unit == "group" else (hint,)
     return [
         _headlines(certificate, wording),
