@@ -28,11 +28,11 @@ test-boosters: build/boosters/ready
 	build/boosters/bin/pytest tests/boosters
 
 bench: .venv/bench benchmarks/data/keel_ds
-	$(BIN)/python -m benchmarks.sign_off
 	$(BIN)/python -m benchmarks.cross_fitting
 	$(BIN)/python -m benchmarks.thresholds
 	$(BIN)/python -m benchmarks.accuracy
 	$(BIN)/python -m benchmarks.mixed_tables
+	$(BIN)/python -m benchmarks.sign_off
 
 bench-speed: .venv/bench benchmarks/data/keel_ds
 	$(BIN)/python -m benchmarks.speed

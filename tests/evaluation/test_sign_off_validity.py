@@ -42,7 +42,7 @@ def test_claims_hold_and_fail_without_their_corrections(name):
     assert controls["rejected"].all(), controls
 
 
-def test_the_one_seed_of_the_deals_has_no_luck_that_shows():
+def test_the_median_holds_at_counts_where_a_single_deal_is_too_lucky():
     rates = fixed_deals(10, 19, delta=0.05)
     assert 0 < rates["as issued"] <= 0.05 < rates["the first deal alone, at δ"]
 
