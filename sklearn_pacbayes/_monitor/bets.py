@@ -1,4 +1,4 @@
-"""Evidence against "the mean loss is at most b", in constant memory and however it is batched.
+"""Evidence against "the mean loss is at most b", in constant memory.
 
 With a stake s, a bet's wealth is multiplied by 1 + s(x/b − 1) at each loss x, which is fair or
 worse while the guarantee holds. A new bet opens at every step t with the capital 1/(t(t + 1)), so
@@ -53,13 +53,30 @@ class Bets(NamedTuple):
             growths = np.cumsum(np.vstack([growth, gains]), axis=0)
             opened = -np.log(steps * (steps + 1))[:, None] - growths[:-1]
             capitals = np.logaddexp.accumulate(np.vstack([capital, opened]), axis=0)
-            wealth = np.logaddexp.reduce((growths + capitals)[1:], axis=1) - np.log(len(stakes))
-            log_evidence[done : done + len(block)] = np.logaddexp(wealth, -np.log1p(steps))
+            log_evidence[done : done + len(block)] = _log_evidence((growths + capitals)[1:], steps)
             t, done = t + len(block), done + len(block)
             growth, capital = growths[-1].copy(), capitals[-1].copy()
             if t % _BLOCK == 0:  # left to grow, the two terms would cancel each other's digits
                 growth, capital = np.zeros(len(stakes)), growth + capital
         return Bets(stakes, t, growth, capital), log_evidence
+
+    def after_unordered(self, losses: Array, bound: float) -> tuple["Bets", float]:
+        """Take the losses as one step, with all of their bets opened first.
+
+        The product of their gains is the same in any order, so the order may depend on them.
+        """
+        stakes, t, growth, capital = self
+        end = t + len(losses)
+        opened = np.log(len(losses) / ((t + 1) * (end + 1))) if len(losses) else -np.inf
+        gain = np.log1p(stakes * (losses[:, None] / bound - 1)).sum(axis=0)
+        wealth = np.logaddexp(growth + capital, opened) + gain
+        return Bets(stakes, end, np.zeros(len(stakes)), wealth), float(_log_evidence(wealth, end))
+
+
+def _log_evidence(log_wealth: Array, steps: Array | int) -> Array:
+    """Add the unspent capital to the mean wealth of the stakes."""
+    mean = np.logaddexp.reduce(log_wealth, axis=-1) - np.log(log_wealth.shape[-1])
+    return np.asarray(np.logaddexp(mean, -np.log1p(steps)))
 
 
 class History(NamedTuple):

@@ -11,6 +11,7 @@ from .._certificate.certificate import Certificate
 from .._certificate.records import Guarantee, Label
 from .._storage import FORMAT_VERSION, checked_format_version
 from .._storage.migrations import migrate_monitor
+from .._validation import Array
 from .._validation.alerts import warn
 from .._validation.labels import plain_label
 from .._validation.parameters import OPEN_SHARE, check_parameters
@@ -26,6 +27,31 @@ class _Progress(NamedTuple):
     total_loss: float = 0.0
     alarm_at: int | None = None
     last_group: str | None = None  # a digest of its name
+
+    def row_by_row(self, losses: Array, bound: float) -> tuple[Bets, Array, Array]:
+        """Return the bets after a batch, and the log of the evidence and the totals at each row."""
+        is_counted = ~np.isnan(losses)
+        bets, log_evidence = self.bets.after(losses[is_counted], bound)
+        # A row that does not count leaves the evidence and the totals where they were.
+        n_counted = np.cumsum(is_counted)
+        total_loss = np.nancumsum(np.r_[self.total_loss, losses])[1:]
+        totals = np.c_[total_loss, self.bets.n_losses + n_counted]
+        return bets, np.r_[self.log_evidence, log_evidence][n_counted], totals
+
+    def at_once(self, losses: Array, bound: float) -> tuple[Bets, Array, Array]:
+        """Do the same for groups, whose evidence moves only at the end of the batch.
+
+        They have no fair order. By first rows the large ones lead, and any fixed seed deals some
+        common batch with its errors first.
+        """
+        counted = np.sort(losses[~np.isnan(losses)])  # which adds up alike in any order of rows
+        bets, at_end = self.bets.after_unordered(counted, bound)
+        log_evidence = np.r_[np.full(len(losses) - 1, self.log_evidence), at_end]
+        ends = (
+            [self.total_loss, self.bets.n_losses],
+            [self.total_loss + counted.sum(), bets.n_losses],
+        )
+        return bets, log_evidence, np.linspace(*ends, len(losses) + 1)[1:]
 
 
 class CertificateMonitor:
@@ -59,7 +85,8 @@ class CertificateMonitor:
     alarm_ : bool
         Whether the evidence has ever reached ``1 / alpha``. It stays True.
     alarm_at_ : int or None
-        What `n_seen_` was at that moment, even in the middle of a batch.
+        What `n_seen_` was at that moment, even in the middle of a batch of rows. Groups are judged
+        at the end of each update.
     n_seen_ : int
         The rows given so far; or the groups, if the certificate is about groups.
     observed_ : float or None
@@ -133,7 +160,7 @@ class CertificateMonitor:
         groups : array-like of shape (n_samples,), default=None
             The group of each row; required if, and only if, the certificate is about groups. Each
             group must arrive whole, in one update, and its rows may lie anywhere in it. The groups
-            of an update count in a random order, which a rerun repeats. So a recent change shows
+            of an update count all at once, so their order plays no part. A recent change shows
             sooner in many small updates than in one large one.
 
         Returns
@@ -141,17 +168,12 @@ class CertificateMonitor:
         self : CertificateMonitor
         """
         before = self._progress
-        losses = self._watch.losses(y_true, y_pred, groups, self.n_seen_)
+        losses = self._watch.losses(y_true, y_pred, groups)
         if not len(losses):
             return self
         last_group = None if groups is None else _last_group(groups, before.last_group)
-        is_counted = ~np.isnan(losses)
-        bets, log_evidence = before.bets.after(losses[is_counted], self._watch.bound)
-        # A unit that does not count leaves the evidence and the totals where they were.
-        n_counted = np.cumsum(is_counted)
-        log_evidence = np.r_[before.log_evidence, log_evidence][n_counted]
-        total_loss = np.nancumsum(np.r_[before.total_loss, losses])[1:]
-        totals = np.c_[total_loss, before.bets.n_losses + n_counted]
+        take = before.row_by_row if groups is None else before.at_once
+        bets, log_evidence, totals = take(losses, self._watch.bound)
         alarm_at = before.alarm_at
         if alarm_at is None and (reached := log_evidence >= -math.log(self._alpha)).any():
             alarm_at = self.n_seen_ + int(reached.argmax()) + 1
@@ -159,7 +181,7 @@ class CertificateMonitor:
             bets=bets,
             history=before.history.after(log_evidence, totals),
             log_evidence=float(log_evidence[-1]),
-            total_loss=float(total_loss[-1]),
+            total_loss=float(totals[-1, 0]),
             alarm_at=alarm_at,
             last_group=last_group,
         )

@@ -1,6 +1,5 @@
 """Which guarantee a monitor watches, and a batch's losses as its certificate counted them."""
 
-import hashlib
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,8 +34,8 @@ class Watch(NamedTuple):
         value = self.guarantee.value
         return value if self.guarantee.side == "upper" else 1 - value
 
-    def losses(self, y_true: Any, y_pred: Any, groups: Any, n_seen: int) -> Array:
-        """Return each unit's loss in the order of betting; NaN if the metric does not count it."""
+    def losses(self, y_true: Any, y_pred: Any, groups: Any) -> Array:
+        """Return each unit's loss, or NaN if the metric does not count it."""
         n_rows = _count_pairs(y_true, y_pred)
         if n_rows == 0:
             return np.zeros(0)
@@ -50,7 +49,7 @@ class Watch(NamedTuple):
         values, is_counted = of_rows.of_units(codes)
         losses = np.full(len(is_counted), np.nan)
         losses[is_counted] = values
-        return losses if codes is None else _shuffled(losses, n_seen)
+        return losses
 
     def _group_codes(self, groups: Any, n_rows: int) -> Array | None:
         if self.unit == "group" and groups is None:
@@ -104,17 +103,6 @@ class Watch(NamedTuple):
                     "another spelling of that class, encode the labels as for the fit."
                 )
                 return
-
-
-def _shuffled(losses: Array, n_seen: int) -> Array:
-    """Put a batch's groups in a random order: by their first rows, the large ones would lead.
-
-    The seed is a digest of the batch, so a rerun gives the same order, no order is reused for
-    every batch of one size, and the order in which the rows were given plays no part.
-    """
-    ranked = np.sort(losses)
-    digest = hashlib.sha256(np.nan_to_num(ranked, nan=-1).astype("<f4").tobytes()).digest()
-    return np.random.default_rng([n_seen, int.from_bytes(digest)]).permutation(ranked)
 
 
 def _count_pairs(y_true: Any, y_pred: Any) -> int:

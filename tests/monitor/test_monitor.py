@@ -19,8 +19,8 @@ from benchmarks.monitor import (
     interleaved_alarm,
 )
 from sklearn_pacbayes import CertificateMonitor, certify_predictions
-from sklearn_pacbayes._monitor import watch as watching
 from sklearn_pacbayes._monitor.bets import Bets
+from sklearn_pacbayes._monitor.monitor import _Progress
 
 CERTIFICATE, STAKES = certificate_of(0.1), np.array([0.01, 0.03, 0.1, 0.3])
 
@@ -103,11 +103,46 @@ def test_groups_whose_rows_interleave(monkeypatch):
 
     assert n_alarms(100) <= 0.05 * 100
     assert n_alarms(20, factor=2) == 20
-    monkeypatch.setattr(watching, "_shuffled", lambda losses, _: losses)
+    monkeypatch.setattr(_Progress, "at_once", _Progress.row_by_row)
     assert n_alarms(20) > 15
 
 
-def test_the_order_of_groups_is_reproducible_whatever_that_of_the_rows():
+def feed_groups(monitor, errors):
+    names = monitor.n_seen_ + np.arange(len(errors))
+    return monitor.update(np.zeros(len(errors), bool), np.asarray(errors, bool), names)
+
+
+@pytest.mark.parametrize(("guarantee", "n"), [(0.1, 79), (0.02, 171), (0.002, 219), (0.002, 511)])
+def test_no_size_of_update_is_unlucky_for_groups(guarantee, n):
+    """The chance is exact. At these sizes, a seeded shuffle put the few errors first."""
+    certificate, counts = certificate_of(guarantee, unit="group"), np.arange(25)
+    quiet = [
+        not feed_groups(CertificateMonitor(certificate), np.arange(n) < k).alarm_ for k in counts
+    ]
+    assert binom.pmf(counts, n, guarantee) @ quiet >= 0.95
+    assert not quiet[-1]
+
+
+def test_the_evidence_is_fair_over_all_updates_of_groups_sorted_by_their_losses():
+    certificate, mean = certificate_of(0.1, unit="group"), 0.0
+    for errors in (np.arange(2**7)[:, None] >> np.arange(7)) & 1:
+        monitor = CertificateMonitor(certificate)
+        for batch in np.split(errors, [2, 3]):
+            feed_groups(monitor, np.sort(batch)[::-1])
+        mean += np.where(errors, 0.1, 0.9).prod() * np.exp(monitor.log_evidence_)
+    assert mean == pytest.approx(1, abs=1e-10)
+
+
+def test_groups_that_come_one_by_one_count_as_rows_do():
+    errors = stream((60, 0.1), (40, 0.8))
+    monitor = CertificateMonitor(certificate_of(0.1, unit="group"))
+    for error in errors:
+        feed_groups(monitor, [error])
+    assert monitor.log_evidence_ == pytest.approx(watch(errors).log_evidence_)
+    assert 60 < monitor.alarm_at_ == watch(errors).alarm_at_
+
+
+def test_the_order_of_the_rows_of_groups_plays_no_part():
     errors, groups = stream((900, 0.1)), np.arange(900) // 3
     certificate = certify_predictions(np.zeros(900, bool), errors, groups=groups)
     first, second = (

@@ -54,7 +54,7 @@ def test_rates_are_those_of_the_certificate_in_any_batches(groups, metric, label
     assert whole.n_seen_ == certificate.n_samples
     assert not whole.alarm_
     assert (parts.n_seen_, parts.observed_) == (whole.n_seen_, pytest.approx(whole.observed_))
-    if groups is None:  # groups are shuffled within each batch
+    if groups is None:  # the groups of a batch count at once
         np.testing.assert_equal(parts.__getstate__(), whole.__getstate__())
 
 
@@ -165,7 +165,9 @@ def test_a_loss_on_numbers():
 
 @pytest.mark.parametrize("loss", ["auto", cost])
 def test_the_accuracy_of_all_rows_whatever_else_is_certified(loss):
-    certificate = certify_predictions(TRUE, PREDICTED, by=GROUPS % 3, baseline=TRUE, loss=loss)
+    certificate = certify_predictions(
+        TRUE, PREDICTED, labels=["a", "b", "c"], by=GROUPS % 3, baseline=TRUE, loss=loss
+    )
     monitor = CertificateMonitor(certificate, metric="accuracy").update(TRUE, PREDICTED)
     monitor = pickle.loads(pickle.dumps(monitor))
     assert monitor.guarantee_ == certificate.guarantee("accuracy")

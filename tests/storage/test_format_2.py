@@ -146,9 +146,9 @@ def test_a_monitor_resumes_in_mid_stream(name):
     )
     assert state() == close_to(before)
     monitor.update(*RECORD["monitors"][name]["rest"])
-    if name == "monitor_groups":  # whose groups now count in a random order within the batch
+    if name == "monitor_groups":  # whose groups count all at once within the batch
         assert state()[:2] == close_to(after[:2])
-        assert state()[2:] == pytest.approx(after[2:], rel=0.1)
+        assert state()[2:] == [pytest.approx(after[2], rel=0.1), monitor.n_seen_]
     else:
         assert state() == close_to(after)
     pyplot.close(monitor.plot().figure)
