@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from .._metrics import Rate
 from .._metrics.rates import best_value, multiplied, value_range, worst_value
 from .records import Guarantee
-from .selection import guarantees_on_predict, no_such_subgroup, not_certified
+from .selection import guarantees_on_predict, no_such_subgroup, not_certified, users_name
 from .verdict import Finding, Verdict
 from .wording import words_of
 
@@ -31,6 +31,7 @@ _MOST_UNITS = 1e9  # that a finding may ask for
 
 class _Comparison(NamedTuple):
     requirement: str
+    name: str  # of the metric, as its user knows it
     limit: float
     guarantee: Guarantee
     rates: list[Rate]  # none if only the guarantee can be judged
@@ -80,7 +81,12 @@ def _comparisons(certificate: Certificate, text: Any) -> list[_Comparison]:
         )
     limit = float(Decimal(parts["number"]).scaleb(-2 if parts["percent"] else 0))
     guarantees = named_guarantees(certificate, *parts.group("metric", "label", "column"))
-    found = [_Comparison(text, limit, g, certificate.evidence.rates_behind(g)) for g in guarantees]
+    found = [
+        _Comparison(
+            text, users_name(certificate, g), limit, g, certificate.evidence.rates_behind(g)
+        )
+        for g in guarantees
+    ]
     _check_limit(found[0], "upper" if parts["sign"] in ("<=", "≤") else "lower")
     return found
 
@@ -94,7 +100,7 @@ def named_guarantees(
     name, named = certificate.evidence.resolve(metric, named)
     found = [g for g in offered if g.metric == name and (named is None or g.label == named)]
     if not found:
-        raise not_certified(metric, label, offered)
+        raise not_certified(certificate, metric, label)
     if column is None:
         return [g for g in found if g.subgroup is None]
     columns = [g.subgroup[0] for g in found if g.subgroup]
@@ -117,11 +123,11 @@ def _matching(text: str, known: Iterable[Any]) -> Any:
 
 
 def _check_limit(comparison: _Comparison, side: str) -> None:
-    text, limit, guarantee, rates = comparison
+    text, name, limit, guarantee, rates = comparison
     if side != guarantee.side:
         word, sign = ("Less", "<=") if guarantee.side == "upper" else ("More", ">=")
         raise ValueError(
-            f"The requirement {text!r} is on the wrong side. {word} {guarantee.metric} is better, "
+            f"The requirement {text!r} is on the wrong side. {word} {name} is better, "
             f"so write {sign}."
         )
     least, most = value_range(rates[0]) if len(rates) == 1 else (0.0, 1.0)
@@ -129,13 +135,13 @@ def _check_limit(comparison: _Comparison, side: str) -> None:
     is_slip = words_of(guarantee.metric).difference_of and limit in (least, most)
     if is_slip or not least <= limit <= most:
         raise ValueError(
-            f"The requirement {text!r} cannot be meant: {guarantee.metric} lies between {least:g} "
+            f"The requirement {text!r} cannot be meant: {name} lies between {least:g} "
             f"and {most:g}. For a percentage, or points, add the sign %."
         )
 
 
 def _test(comparison: _Comparison, delta: float, refuting_delta: float) -> Finding:
-    text, limit, guarantee, rates = comparison
+    text, name, limit, guarantee, rates = comparison
     bound = _mean(worst_value, rates, delta) if rates else guarantee.value
     status, best, n_more = "met" if comparison.is_within(bound) else "not shown", None, None
     if status != "met" and rates and guarantee.observed is not None:
@@ -145,6 +151,7 @@ def _test(comparison: _Comparison, delta: float, refuting_delta: float) -> Findi
             status, best = "refuted", other_side
     return Finding(
         requirement=text,
+        name=name,
         metric=guarantee.metric,
         label=guarantee.label,
         subgroup=guarantee.subgroup,
@@ -173,5 +180,10 @@ def _units_lacking(comparison: _Comparison, delta: float) -> int | None:
     while enough > 1.03 * too_few:
         middle = math.sqrt(too_few * enough)
         too_few, enough = (too_few, middle) if is_enough(middle) else (middle, enough)
-    step = 10 ** max(math.floor(math.log10(enough)) - 1, 0)  # two digits are all that it merits
-    return math.ceil(enough / step) * step
+    return rough_count(enough)
+
+
+def rough_count(needed: float) -> int:
+    """Round an estimate up to two digits, which are all that it merits."""
+    step = 10 ** max(math.floor(math.log10(needed)) - 1, 0)
+    return math.ceil(needed / step) * step

@@ -9,11 +9,13 @@ from .._metrics.metrics import refuse_uncertifiable
 from .._validation.labels import plain_label
 from .._validation.parameters import require
 from .._validation.rows import is_missing
+from .evidence.thresholds import OF_NEGATIVES
 from .records import Guarantee
 from .wording import some_of
 
 if TYPE_CHECKING:
     from .certificate import Certificate
+    from .verdict import Finding
 
 
 def guarantees_on_predict(certificate: Certificate) -> list[Guarantee]:
@@ -36,6 +38,15 @@ def _as_accuracy(error: Guarantee) -> Guarantee:
     return replace(error, metric="accuracy", side="lower", value=1 - error.value, observed=observed)
 
 
+def users_name(certificate: Certificate, record: Guarantee | Finding) -> str:
+    """Return the name by which the user of this kind of model knows a record's metric.
+
+    If that is not the record's own, as with "specificity", it names the class too.
+    """
+    names = {certificate.evidence.resolve(name, None): name for name in OF_NEGATIVES}
+    return names.get((record.metric, record.label), record.metric)
+
+
 def find_guarantee(certificate: Certificate, metric: str, label: Any, subgroup: Any) -> Guarantee:
     offered = guarantees_on_predict(certificate)
     if subgroup is not None:
@@ -46,7 +57,7 @@ def find_guarantee(certificate: Certificate, metric: str, label: Any, subgroup: 
     wanted = certificate.evidence.resolve(metric, label)
     candidates = [g for g in offered if (g.metric, g.label) == wanted]
     if not candidates:
-        raise not_certified(metric, label, offered)
+        raise not_certified(certificate, metric, label)
     for guarantee in candidates:
         if guarantee.subgroup == subgroup:
             return guarantee
@@ -55,12 +66,17 @@ def find_guarantee(certificate: Certificate, metric: str, label: Any, subgroup: 
     raise no_such_subgroup(f"subgroup {subgroup!r}", alike or known)
 
 
-def not_certified(metric: str, label: Any, offered: list[Guarantee]) -> ValueError:
+def not_certified(certificate: Certificate, metric: str, label: Any) -> ValueError:
     refuse_uncertifiable(metric)
-    offers = []
-    for name in dict.fromkeys(g.metric for g in offered):
-        labels = some_of(g.label for g in offered if g.metric == name and g.label is not None)
-        offers.append(f"{name!r} with a label among {labels}" if labels else repr(name))
+    labels: dict[str, list[Any]] = {}
+    for g in guarantees_on_predict(certificate):
+        known = labels.setdefault(name := users_name(certificate, g), [])
+        if name == g.metric and g.label is not None:
+            known.append(g.label)
+    offers = [
+        f"{name!r} with a label among {some_of(known)}" if known else repr(name)
+        for name, known in labels.items()
+    ]
     asked = repr(metric) if label is None else f"{metric!r} of {label!r}"
     return ValueError(f"{asked} is not certified. These are: {'; '.join(offers)}.")
 

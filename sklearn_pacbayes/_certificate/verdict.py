@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from .evidence.thresholds import spoken
 from .records import Label
 from .report.rendering import Section, as_html, as_text
 from .wording import claim_text, confidence, name_label, name_subgroup, observed_text, words_of
@@ -21,6 +22,9 @@ class Finding:
     ----------
     requirement : str
         As it was written.
+    name : str
+        The same as `metric`, but for a threshold's "specificity" and "npv", which are the recall
+        and the precision of its negative class.
     metric : str
     label : label or None
     subgroup : (str, value) or None
@@ -41,6 +45,7 @@ class Finding:
     """
 
     requirement: str
+    name: str
     metric: str
     label: Label | None
     subgroup: tuple[str, Label | None] | None
@@ -101,11 +106,11 @@ def _is_tighter(finding: Finding) -> bool:
     return not math.isclose(finding.bound, finding.guarantee, abs_tol=1e-12)
 
 
-def explain(finding: Finding, unit: str, spoken: str | None = None) -> str:
+def explain(finding: Finding, unit: str, subject: str | None = None) -> str:
     """Say what a finding is about, and why it has its status."""
     metric, words = finding.metric, words_of(finding.metric)
-    text = spoken or words.spoken
-    if finding.label is not None:
+    text = subject or spoken(finding.name)
+    if finding.label is not None and finding.name == metric:
         text += f" for {name_label(finding.label)}"
     if finding.subgroup is not None:
         text += f" where {name_subgroup(finding.subgroup)}"

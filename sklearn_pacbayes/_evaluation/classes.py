@@ -81,8 +81,8 @@ def known_classes(
     elif len(names := _column_names(y_score)) > 1:
         classes = _with_named_classes(classes, names)
     for name, column in answers.items():
-        answered = distinct_labels(name, column)
-        unknown = [label for label in answered if label not in set(classes)]
+        answered, known = distinct_labels(name, column), set(classes)
+        unknown = [label for label in answered if label not in known]
         if len(unknown) == len(answered) or (unknown and _is_text(unknown) != _is_text(classes)):
             raise ValueError(
                 f"y_true and {name} share no value: one holds {_shown(classes)}, and the other "
@@ -112,7 +112,8 @@ def _checked_labels(labels: Any, present: list[Any]) -> list[Any]:
     column = complete_column("labels", labels if hasattr(labels, "shape") else list(labels))
     if len(distinct_labels("labels", column)) < len(column):
         raise ValueError("labels names a class twice. List each once.")
-    if lacking := [label for label in present if label not in set(column)]:
+    listed = set(column)
+    if lacking := [label for label in present if label not in listed]:
         raise ValueError(f"y_true holds {_shown(lacking)}, which labels lacks. List every class.")
     return list(column)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._certificate.evidence.thresholds import spoken
 from .._certificate.report.plotting import axes_or_new, colour_of
 from .._certificate.report.rendering import Section, as_text
 from .._certificate.wording import claim_text, name_label
@@ -22,8 +23,8 @@ _N_WINDOWS = 10  # the moving window spans one such part of the history
 
 
 def _claim(watch: Watch) -> str:
-    guarantee, name = watch.guarantee, watch.metric.spoken
-    if guarantee.label is not None:
+    guarantee, name = watch.guarantee, spoken(watch.name)
+    if guarantee.label is not None and watch.name == guarantee.metric:
         name = f"{name} of class {name_label(guarantee.label)}"
     elif watch.loss_name is not None:
         name = f"mean {watch.loss_name}"
@@ -116,7 +117,7 @@ def _draw_metric(ax: Any, watch: Watch, ends: Array, totals: Array) -> None:
     recent = totals[lag:] - totals[:-lag]
     with np.errstate(invalid="ignore"):  # where nothing has counted, the curve has a gap
         overall, moving = (part[:, 0] / part[:, 1] for part in (totals, recent))
-    colour = colour_of(watch.metric.name)
+    colour = colour_of(watch.name)
 
     def values(mean_losses: Any) -> list[float]:
         return [watch.metric.value(float(mean)) for mean in mean_losses]
@@ -128,6 +129,6 @@ def _draw_metric(ax: Any, watch: Watch, ends: Array, totals: Array) -> None:
     ax.axhline(watch.guarantee.value, color="black", linestyle="--", lw=1, label="guarantee")
     # The first few units swing too widely to set the scale.
     highest = 1.3 * np.nanmax([1.5 * watch.bound, *moving, *overall[lag:]])
-    ax.set(ylabel=f"observed {watch.metric.spoken}", ylim=sorted(values([0, min(highest, 1.02)])))
+    ax.set(ylabel=f"observed {spoken(watch.name)}", ylim=sorted(values([0, min(highest, 1.02)])))
     ax.tick_params(labelbottom=False)
     ax.legend(loc="best", fontsize="small")

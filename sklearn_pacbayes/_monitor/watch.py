@@ -6,7 +6,7 @@ import numpy as np
 
 from .._certificate.certificate import Certificate
 from .._certificate.records import Guarantee, Label
-from .._certificate.selection import guarantees_on_predict
+from .._certificate.selection import guarantees_on_predict, users_name
 from .._evaluation.losses import NAMED_LOSSES, OWN_DISTORTION, as_predictions, checked_losses
 from .._metrics import METRICS, Metric, Outcomes
 from .._validation import Array
@@ -19,6 +19,7 @@ from .._validation.rows import count_rows
 
 class Watch(NamedTuple):
     guarantee: Guarantee
+    name: str  # of the metric, as its user knows it
     unit: str
     loss_name: str | None  # None stands for wrong labels
     loss: Any  # the caller's function, if the certificate cannot name it
@@ -144,7 +145,10 @@ def choose_watch(certificate: Any, metric: Any, label: Label | None, loss: Any) 
     name = certificate.evidence.wording(certificate).loss if has_named_loss else None
     _check_loss(loss, name)
     labels = dict.fromkeys(g.label for g in certificate.guarantees if g.label is not None)
-    watch = Watch(guarantee, certificate.unit, name, loss, np.array(list(labels), object))
+    known = np.array(list(labels), object)
+    watch = Watch(
+        guarantee, users_name(certificate, guarantee), certificate.unit, name, loss, known
+    )
     if not 0 < watch.bound < 1:
         raise ValueError(
             f"The guarantee on {metric!r} is {guarantee.value:.0%}, which is vacuous: no "

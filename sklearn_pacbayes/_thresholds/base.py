@@ -29,7 +29,8 @@ _MOST_OTHER_ROWS = 5000
 _LARGEST_SCORE = 1e300
 _ONE_TRY = (
     "The target and delta were fixed before these rows were seen. Trying an easier target after a "
-    "failure is a choice among fits, and each try adds its delta, unless a class was too rare."
+    "failure is a choice among fits, and each try adds its delta. The one exception is the "
+    "highest recall or specificity that a refusal names."
 )
 
 

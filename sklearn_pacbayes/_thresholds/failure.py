@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from .._certificate.evidence.thresholds import MONOTONE, as_loss, claim, limit_of, spoken
+from .._certificate.requirements import rough_count
 from .._certificate.wording import percent_floor
 from .._validation import Array
 from .plan import Plan
@@ -66,11 +67,6 @@ def _cases_needed(loss: Array, limit: float, level: float | Array) -> Array:
     return np.maximum(ratio**2, np.ceil(np.log(level) / math.log1p(-limit)))
 
 
-def _rounded_up(count: float) -> int:
-    step = 10 ** max(int(math.log10(count)) - 1, 0)
-    return math.ceil(count / step) * step
-
-
 def _growth(tally: tuple[Array, Array], limit: float, level: float | Array) -> Array:
     """Return by what factor the units must grow for each test to pass, if it saw the truth."""
     loss = np.nan_to_num(mean_loss(*tally), nan=1.0)
@@ -103,7 +99,7 @@ def _outlook(
         ), None
     if math.isfinite(growth_to_start):
         growth = max(growth, growth_to_start)
-    n_needed = _rounded_up(n_units * (growth if growth > 1 else _NEAR_MISS))
+    n_needed = rough_count(n_units * (growth if growth > 1 else _NEAR_MISS))
     return (
         f"More {noun} could help: about {n_needed:,} certifying ones, if what was observed is the "
         "truth. As the best of many thresholds, it may be optimistic."
@@ -123,7 +119,8 @@ def _shortage(name: str, rows: Scored, plan: Plan) -> str | None:
     highest = plan.level ** (1 / n_cases) * (1 - 1e-6)  # clear of a p-value's rounding
     return (
         f"{text} The highest {name} that these allow is {percent_floor(highest)}. Asking for that "
-        "costs no confidence, since their count alone decided this refusal."
+        "with the same random_state costs no confidence, since their count alone decided this "
+        "refusal."
     )
 
 

@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 
 from sklearn_pacbayes import (
     Certificate,
+    CertificateMonitor,
     CertifiedSelectiveClassifier,
     CertifiedThresholdClassifier,
     bounds,
@@ -106,6 +107,24 @@ def test_requirements_are_judged_by_the_guarantees():
     certificate = triage.certificate_
     assert certificate.check("answered_error <= 0.05", "answered_share >= 0.5", "accuracy >= 0.8")
     assert certificate.guarantee("accuracy").value == 1 - certificate.risk_bound
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("specificity", "specificity"), ("npv", "negative predictive value")]
+)
+def test_the_negative_class_goes_by_its_own_metrics(name, words):
+    certificate = screen(npv=0.8).certificate_
+    verdict = certificate.check(f"{name} >= 0.01")
+    assert (verdict.findings[0].name, verdict.findings[0].label) == (name, "<b>ham")
+    for text in verdict, CertificateMonitor(certificate, metric=name):
+        assert f" {words} is at least" in " ".join(str(text).split())
+        assert "ham" not in str(text)
+    with pytest.raises(ValueError, match=f"More {name} is better"):
+        certificate.check(f"{name} <= 0.5")
+    with pytest.raises(
+        ValueError, match="'npv'; 'recall' with a label among 'spam'; 'specificity'"
+    ):
+        certificate.guarantee("precision")
 
 
 def test_the_statement():

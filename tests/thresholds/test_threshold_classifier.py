@@ -157,7 +157,7 @@ def test_too_few_of_a_class_and_the_target_that_they_allow(name, cases, size):
         model.set_params(target={name: 0.99}).fit(scores, labels, groups)
     assert f"299 certifying {'' if size == 1 else 'groups with '}{cases}, and" in str(caught.value)
     # 0.05 ** (1 / 50) is 0.9418.
-    assert "these allow is 94.1%. Asking for that costs no confidence" in str(caught.value)
+    assert "is 94.1%. Asking for that with the same random_state costs no conf" in str(caught.value)
     assert model.set_params(target={name: 0.941}).fit(scores, labels, groups).certificate_
     with pytest.raises(TargetNotMetError, match="takes at least 51"):
         model.set_params(target={name: 0.942}).fit(scores, labels, groups)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..evidence.thresholds import TARGETS, spoken
 from ..records import Guarantee
-from ..selection import guarantees_on_predict
+from ..selection import guarantees_on_predict, users_name
 from ..verdict import Finding, Verdict
 from ..wording import claim_text, name_label, name_value, observed_text, words_of
 
@@ -93,12 +93,6 @@ def _round_steps(low: float, high: float) -> list[float]:
 
 def _subject(record: Guarantee | Finding) -> tuple[Any, ...]:
     return record.metric, record.label, record.subgroup
-
-
-def users_name(certificate: Certificate, record: Guarantee | Finding) -> str:
-    """Return the name by which the user of this kind of model knows a record's metric."""
-    names = {certificate.evidence.resolve(name, None): name for name in TARGETS}
-    return names.get((record.metric, record.label), record.metric)
 
 
 def metric_in_words(name: str, loss: str | None) -> str:

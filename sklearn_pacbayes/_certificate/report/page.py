@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING
 
 from ..evidence import Wording
 from ..provenance import PREDICTIONS
+from ..selection import users_name
 from ..verdict import STATUSES, Finding, Verdict, conclusion, explain, footnotes, tally
 from ..wording import confidence, name_label, percent_ceiling, required_text
 from .chart import figure, key, status_label
-from .layout import Chart, capitalised, charts_of, metric_in_words, users_name
+from .layout import Chart, capitalised, charts_of, metric_in_words
 from .plain import plainly
 from .rendering import Section, element, first_of, folded, markup
 from .statement import allowances, inequalities
