@@ -141,7 +141,20 @@ class GibbsClassifier(SeparatorModel):
     -----
     `fit` takes no ``sample_weight``: weights would let a caller inflate the number of rows.
 
-    The arrays above are handed out as copies, so editing one does not change the model.
+    The arrays above are handed out as copies. ``transformer_`` is the live object: changing it
+    changes the model, and voids the certificate.
+
+    "auto" never takes more than half of the rows for the prior. Standardising makes the fit blind
+    to each column's unit and offset, unless the column is constant on the prior rows. A sparse
+    column that is empty on them gets the typical scale of the others. Numbers in place of times
+    are refused, and a frame that mixes the two needs a `transformer`.
+
+    A fit is refused beyond 1,000 classes, a million separators, or 300 million stored weights:
+    separators × (used columns + 1), times the classes if there are more than two, and twice that
+    for an informed pool. At its peak it needs a few times the model's memory, more with `n_jobs`.
+
+    A fit uses threads unless you choose another back end, and holds BLAS to one thread meanwhile.
+    At most `n_islands` cores are busy, and each island gets a single-precision copy of the rows.
 
     References
     ----------

@@ -191,7 +191,7 @@ def _assumptions(certificate: Certificate, wording: Wording) -> Section:
 def statement(certificate: Certificate) -> list[Section]:
     wording = certificate.evidence.wording(certificate)
     meaning, unit = _meaning(certificate, wording), certificate.unit
-    hint = f"Every {unit} is taken for a separate subject; if several share one, name their groups."
+    hint = f"Every {unit} is taken for a separate subject. If not, give groups= (or --groups)."
     separate = () if unit == "group" else (hint,)
     return [
         _headlines(certificate, wording),
