@@ -81,6 +81,18 @@ def test_a_guarantee_no_better_than_guessing_names_a_call_that_is_tighter():
     assert advised.fit(X[::2], y[::2]).certificate_.risk_bound < 2 / 3 < certificate.risk_bound
 
 
+def test_a_vacuous_bound_is_not_offered_as_the_number_to_quote():
+    X, y = load_iris(return_X_y=True)
+    certificate = GibbsClassifier(random_state=0).fit(X[::5], y[::5]).certificate_
+    text = " ".join(str(certificate).split())
+    assert "has no guarantee" in text
+    assert "number to quote" not in text
+    assert 'try GibbsClassifier(prior="informed", predictor="separator")' in text
+    assert "halve delta" in text
+    assert "observed figures are optimistic" in certificate.to_html()
+    assert "halve delta" not in certificate.to_html()
+
+
 def test_advice_is_given_only_where_it_is_due(make_rows):
     def text(rows, **parameters):
         model = GibbsClassifier(n_separators=32, random_state=0, **parameters).fit(*rows)
@@ -90,5 +102,5 @@ def test_advice_is_given_only_where_it_is_due(make_rows):
     assert "far above a single separator's" in text((X, y))
     assert "tighter" not in text((X, y), predictor="separator")
     noise = X, np.arange(1000) % 2
-    assert "CertifiedClassifier(" in text(noise, predictor="separator", prior="informed")
+    assert "CertifiedClassifier(" in text(noise, predictor="separator")
     assert "predict" not in str(certify_losses(X > 0).certificate)

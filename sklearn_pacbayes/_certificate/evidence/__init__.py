@@ -28,7 +28,8 @@ class Wording(NamedTuple):
     predictors: Mapping[str, str]  # the name of each that can be called, in the order of printing
     loss: str | None = None  # what "error" is the mean of, unless that is wrong labels
     opening: tuple[str, ...] = ()  # sentences that come before the guarantees
-    expectation: tuple[str, ...] = ()  # those right after them: what to expect, and what to quote
+    optimism: tuple[str, ...] = ()  # why the observed figures flatter, if they do
+    advice: tuple[str, ...] = ()  # for programmers: what to quote, and how to get a tighter one
     remarks: tuple[str, ...] = ()  # those that follow the confidence
     methods: tuple[str, ...] = ()  # for specialists, beside the sources of the inequalities
 

@@ -261,30 +261,26 @@ class BoltzmannEvidence(Evidence):
             f"is wrong on {error:.1%} of the rows of a certifying group, on average."
         )
 
-    def _way_to_tighten(self, bound: float, separator_bound: float) -> tuple[str, ...]:
-        guessing = self._commonest_class()[1]
-        if bound >= guessing:
-            fault = "It is no better than guessing"
-        elif bound >= _FAR_ABOVE * separator_bound:
-            fault = "It is far above a single separator's"
-        else:
-            return ()
-        if self.predictor == "separator" and self.inequality == "catoni":  # as with that prior
-            return (f"{fault}. CertifiedClassifier(estimator) usually gives a tighter one.",)
-        call = 'GibbsClassifier(prior="informed", predictor="separator")'
-        if self.inequality == "catoni":
-            call = 'predictor="separator"'
-        return (f"{fault}. For a tighter one, try {call}.",)
+    def _tighter_call(self) -> str:
+        if self.predictor == "separator":
+            return "CertifiedClassifier(estimator)"
+        if self.inequality == "catoni":  # as with an informed prior
+            return 'predictor="separator"'
+        return 'GibbsClassifier(prior="informed", predictor="separator")'
 
-    def _expectation(self, certificate: Certificate) -> tuple[str, ...]:
+    def _advice(self, certificate: Certificate) -> tuple[str, ...]:
         if self.voters == "own":
-            return ("The observed figures are optimistic: these rows also weighted the voters.",)
+            return ()
         bound = needed(certificate.risk_bound)
-        return (
-            "The observed figures are optimistic: the model learnt from these rows.",
-            f"The one number to quote is the guarantee on predict, {percent_ceiling(bound)}.",
-            *self._way_to_tighten(bound, certificate.bounds["separator"].value),
-        )
+        cure = f"try {self._tighter_call()}. If you pick between two fits, halve delta."
+        if bound >= 1:
+            return (f"For a guarantee on predict, {cure}",)
+        quote = f"The one number to quote is the guarantee on predict, {percent_ceiling(bound)}."
+        if bound >= self._commonest_class()[1]:
+            return quote, f"It is no better than guessing. For a tighter one, {cure}"
+        if bound >= _FAR_ABOVE * certificate.bounds["separator"].value:
+            return quote, f"It is far above a single separator's. For a tighter one, {cure}"
+        return (quote,)
 
     def wording(self, certificate: Certificate) -> Wording:
         remarks = [GROUPS_COUNT_EQUALLY] if self.unit == "group" else []
@@ -301,8 +297,16 @@ class BoltzmannEvidence(Evidence):
             for target, name in (_VOTER_NAMES if self.voters == "own" else names).items()
         }
         loss = "loss" if self.disagreement is None else None
-        expectation = self._expectation(certificate)
-        return Wording(predictors, loss, expectation=expectation, remarks=tuple(remarks))
+        cause = "the model learnt from these rows"
+        if self.voters == "own":
+            cause = "these rows also weighted the voters"
+        return Wording(
+            predictors,
+            loss,
+            optimism=(f"The observed figures are optimistic: {cause}.",),
+            advice=self._advice(certificate),
+            remarks=tuple(remarks),
+        )
 
 
 def _sample(certificate: Certificate) -> dict[str, Any]:

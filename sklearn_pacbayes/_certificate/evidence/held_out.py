@@ -119,7 +119,7 @@ class HeldOutEvidence(Evidence):
         return Wording(
             {"predict": "The model" if is_predictions else "predict"},
             self.loss,
-            expectation=(optimism,) if certificate.n_candidates > 1 else (),
+            optimism=(optimism,) if certificate.n_candidates > 1 else (),
             remarks=tuple(self._remarks()),
             methods=tuple(self._methods()),
         )

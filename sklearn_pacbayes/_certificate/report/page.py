@@ -136,8 +136,7 @@ def _overall(certificate: Certificate, charts: Sequence[Chart], wording: Wording
         "the true figure is usually better."
     )
     yield element("p", " ".join([lead, *allowances(certificate)]))
-    # The first says that the observed figures are optimistic; the others are for programmers.
-    for text in *wording.opening, *wording.expectation[:1]:
+    for text in *wording.opening, *wording.optimism:
         yield element("p", plainly(text))
     yield key(any(row.findings for chart in charts for row in chart.rows))
     notes = list(_estimates(certificate, wording.loss))
