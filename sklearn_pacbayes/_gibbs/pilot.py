@@ -29,6 +29,8 @@ class _Effort(NamedTuple):
 # Below this many rows × weights, stages are too cheap to save on.
 _LIGHT_WORK = 100_000
 _THOROUGH, _SPARING = _Effort(1, 0.8, 0.45, 12), _Effort(0.5, 0.6, 0.6, 3)
+# Beyond this `_lag`, a sparing plan tends to cost Theorem 5 more than 0.005.
+_ALLOWED_LAG = 0.9
 
 _TARGET_ACCEPTANCE = 0.45
 _STEP_RANGE = (1e-3, 0.5)
@@ -55,6 +57,8 @@ class _Visit(NamedTuple):
     log_normaliser: float
     energies: Array
     risks: Array
+    n_moves: int = 0
+    decorrelation: float = 0.0  # of the energies, by those moves
 
 
 class _StoppingRule:
@@ -100,10 +104,34 @@ def run_pilot(
     on_stage: Callable[[], object] = lambda: None,
     checkpoint: Checkpoint | None = None,
 ) -> Pilot:
-    """Raise γ until the criterion turns up. Without `n_moves`, each stage gets what it needs."""
+    """Choose γ and write the plan. Without `n_moves`, each stage gets the moves that it needs.
+
+    A large table is tried sparingly first, and again if the particles fell behind the posterior.
+    """
     landscape = replace(landscape, checkpoint=checkpoint)
     rng = np.random.default_rng(seed)
-    effort = _THOROUGH if landscape.rows.shape[0] * centre.size < _LIGHT_WORK else _SPARING
+    is_light = landscape.rows.shape[0] * centre.size < _LIGHT_WORK
+    for effort in [_THOROUGH] if is_light else [_SPARING, _THOROUGH]:
+        stages, visits = _raise_gamma(
+            landscape, centre, objective, island_size, n_moves, effort, rng, on_stage
+        )
+        pilot = _conclude(objective, stages, visits, _EXTRA_FINAL_MOVES if n_moves is None else 0)
+        if n_moves is not None or _lag(visits, pilot.plan[-1].gamma) <= _ALLOWED_LAG:
+            break
+    return pilot
+
+
+def _raise_gamma(
+    landscape: Landscape,
+    centre: Array,
+    objective: Objective,
+    island_size: int,
+    n_moves: int | None,
+    effort: _Effort,
+    rng: np.random.Generator,
+    on_stage: Callable[[], object],
+) -> tuple[list[Stage], list[_Visit]]:
+    """Go from the base measure to where the criterion has turned up."""
     size = int(np.clip(effort.size * island_size, LEAST_PILOT_SIZE, _LARGEST_PILOT_SIZE))
     population = draw(landscape, centre, size, rng)
     stage = Stage(0.0, _STEP_RANGE[1], np.ones(centre.shape[1]), _most_parts(landscape))
@@ -117,11 +145,26 @@ def run_pilot(
         log_normaliser += log_mean_weight
         stage = _tune_kicks(landscape, population.particles, replace(stage, gamma=gamma))
         population = resample(population, weights, rng)
+        start = population.energies
         population, stage = _mix(landscape, centre, population, stage, n_moves, effort, rng)
         stages.append(stage)
-        visits.append(_Visit(gamma, log_normaliser, population.energies, population.risks))
+        mixing = stage.n_moves, _decorrelation(start, population.energies)
+        visits.append(_Visit(gamma, log_normaliser, population.energies, population.risks, *mixing))
         on_stage()
-    return _conclude(objective, stages, visits, _EXTRA_FINAL_MOVES if n_moves is None else 0)
+    return stages, visits
+
+
+def _lag(visits: list[_Visit], gamma: float) -> float:
+    """Measure what slow mixing costs near `gamma`.
+
+    Particles trail the posterior by the moves that they take to forget their energy, and that
+    matters as much as the risk is still falling with ln γ.
+    """
+    near = [visit for visit in visits if visit.gamma > gamma / 2]
+    n_moves, decorrelation = np.sum([(v.n_moves, v.decorrelation) for v in near], axis=0)
+    before, after = _pooled_curve(visits, gamma * np.array([1 / _OVERSHOOT, _OVERSHOOT])).risks
+    slope = (before - after) / (2 * np.log(_OVERSHOOT))
+    return float(slope * n_moves / max(decorrelation, 1e-9))
 
 
 def _conclude(
@@ -190,15 +233,15 @@ def _mix(
         population, acceptance = move(landscape, centre, population, stage, rng)
         step = np.clip(stage.step * np.exp(acceptance - _TARGET_ACCEPTANCE), *_STEP_RANGE)
         stage = replace(stage, step=float(step), n_moves=count)
-        if n_moves is None and _has_mixed(start, population.energies, effort.correlation):
+        if n_moves is None and _decorrelation(start, population.energies) >= 1 - effort.correlation:
             break
     return population, stage
 
 
-def _has_mixed(before: Array, after: Array, correlation: float) -> bool:
-    # The mean squared change is (1 − correlation) times the sum of the variances.
-    needed = (1 - correlation) * (before.var() + after.var())
-    return bool(np.mean((after - before) ** 2) >= needed)
+def _decorrelation(before: Array, after: Array) -> float:
+    """Return 1 − correlation: the mean squared change over the sum of the variances."""
+    variances = before.var() + after.var()
+    return float(np.mean((after - before) ** 2) / variances) if variances > 0 else 1.0
 
 
 def _pooled_curve(visits: list[_Visit], gammas: Array) -> Curve:

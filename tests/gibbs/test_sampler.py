@@ -84,6 +84,34 @@ def test_small_runs_are_unbiased_whether_or_not_they_mix(step, n_parts, n_moves)
     assert np.all(standard_errors < 0.03 * np.array(expected))
 
 
+def test_runs_are_unbiased_with_groups_weights_a_centre_and_an_unused_axis():
+    """The identity behind the certificate, for the weights as they are deployed."""
+    rng, class_weights, gamma = np.random.default_rng(0), [1, 0.5, 0.8], 6.0
+    labels, groups = np.arange(18) % 3, np.repeat(np.arange(4), [1, 2, 5, 10])
+    X = (rng.standard_normal(18) + labels)[:, None] * [1, -2]
+    centre = rng.standard_normal((3, 3)) / 2
+
+    def moments(weights):
+        flat = weights.reshape(9, -1)
+        return np.vstack([np.ones(flat.shape[1]), flat, flat**2])
+
+    draws = centre[:, :, None] + rng.standard_normal((3, 3, 100_000))
+    members = [groups == group for group in range(4)]
+    energies = np.mean([plain_energies(X[m], labels[m], draws, class_weights) for m in members], 0)
+    expected = moments(draws) @ np.exp(-gamma * energies) / len(energies)
+
+    landscape, basis = landscape_of(X, labels, class_weights, groups=groups)
+    plan = tuple(Stage(g, 0.5, np.array([1, 0.6]), 2) for g in (2.0, gamma))
+    estimates = []
+    for seed in np.random.SeedSequence(0).spawn(600):
+        run = run_island(landscape, basis.enter(centre), plan, 16, seed)
+        weights = basis.leave([run.particles], centre, rng)
+        estimates.append(np.exp(run.log_normaliser) * moments(weights).mean(axis=1))
+    standard_errors = np.std(estimates, axis=0) / np.sqrt(len(estimates))
+    assert np.all(np.abs(np.mean(estimates, axis=0) - expected) < 4 * standard_errors)
+    assert standard_errors[0] < 0.02 * expected[0]
+
+
 @pytest.mark.parametrize(
     ("class_weights", "soft", "n_parts", "step"),
     [([1, 0.5], False, 3, 0.3), ([1, 0.4, 1], True, 6, 0.4), ([1, 1, 1], False, 2, 0.5)],
@@ -250,6 +278,22 @@ def test_sharp_stages_get_more_moves_and_more_rows_than_flat_ones(make_rows, mon
     assert [stage.n_moves for stage in flat] == [1] * 4
     assert np.mean([stage.n_moves for stage in sharp]) >= 2
     assert min(stage.n_parts for stage in flat) > 2 * max(stage.n_parts for stage in sharp)
+
+
+@pytest.mark.parametrize(("n_classes", "is_thorough"), [(2, False), (20, True)])
+def test_a_sparing_plan_is_kept_only_if_the_particles_keep_up(n_classes, is_thorough, monkeypatch):
+    monkeypatch.setattr(pilot, "_LIGHT_WORK", 0)
+    rng = np.random.default_rng(0)
+    y = rng.integers(n_classes, size=600)
+    X = 1.5 * rng.standard_normal((n_classes, 6))[y] + rng.standard_normal((600, 6))
+
+    def fit():
+        return GibbsClassifier(n_separators=64, random_state=0).fit(X, y).certificate_
+
+    bound = fit().gibbs_risk_bound
+    monkeypatch.setattr(pilot, "_ALLOWED_LAG", np.inf)
+    sparing_bound = fit().gibbs_risk_bound
+    assert bound < sparing_bound - 0.02 if is_thorough else bound == sparing_bound
 
 
 def test_on_a_long_table_the_particles_reach_the_posterior():
