@@ -7,6 +7,8 @@ from typing import Any
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 
 from .._fingerprints import seen_before
+from .._validation.rows import columns_of, library_of
+from .columns import names_of
 from .models import Terms, Unwrapped, frozen_parts, terms_of, unwrap
 from .outcomes import Truth
 from .signing import Doubt, announce
@@ -37,18 +39,28 @@ def _models_that_know_their_rows(
         yield from _models_that_know_their_rows(inner, wrappers)
 
 
+def _arrangements(X: Any, model: Any) -> Iterator[Any]:
+    """Yield X, and its columns as at the fit: hashes go by position, but a model may go by name."""
+    yield X
+    given = [] if columns_of(X) is None else names_of(X)
+    fitted = list(getattr(model, "feature_names_in_", given))
+    if fitted != given and set(fitted) <= set(given):
+        yield X.select(fitted) if library_of(X) == "pyarrow" else X[fitted]
+
+
 def _compare(terms: Terms, unwrapped: Unwrapped, X: Any, truth: Truth) -> list[str]:
-    overlap = "none"
+    overlaps = []
     # A frozen part may get other columns than X. What its steps reject, it was not fitted on.
     with suppress(ValueError, TypeError, LookupError):
-        overlap = seen_before(terms.row_sketch, unwrapped.model_input(X), truth.y)
-    if overlap == "all":
+        for table in _arrangements(unwrapped.model_input(X), unwrapped.model):
+            overlaps.append(seen_before(terms.row_sketch, table, truth.y))
+    if "all" in overlaps:
         raise ValueError(
             "These are the rows that the model was fitted on, and not fresh ones, so a bound from "
             "them would be false. Read get_certificate(model), or pass rows that it has never seen."
         )
     doubts = []
-    if overlap == "some":
+    if "some" in overlaps:
         doubts.append(
             "More of these rows are copies of the model's training rows than chance explains. The "
             "guarantees hold only if they are fresh draws all the same; otherwise use other rows."

@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 from scipy import stats
 from sklearn import metrics
+from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -201,3 +202,16 @@ def test_the_balanced_accuracy_rests_on_a_known_set_of_labels(answers):
     assert "set of labels" in holdout_bound(Echo(), *answers).assumptions[-1]
     with pytest.raises(ValueError, match="'balanced_accuracy' is not certified"):
         holdout_bound(Echo(), [1] * 9, [1] * 9).guarantee("balanced_accuracy")
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize("names", [["b", "a"], ["added", "a", "b"]])
+def test_training_rows_are_recognised_in_columns_that_are_picked_by_name(frame, names):
+    rng = np.random.default_rng(0)
+    X, fresh = (frame({name: rng.normal(size=90) for name in ("a", "b", "added")}) for _ in "12")
+    y = np.arange(90) % 2
+    picker = make_column_transformer((StandardScaler(), ["a", "b"]))
+    model = CertifiedClassifier(make_pipeline(picker, LogisticRegression())).fit(X[["a", "b"]], y)
+    with pytest.raises(ValueError, match="not fresh"):
+        holdout_bound(model, X[names], y)
+    assert holdout_bound(model, fresh[names], y).n_certifying_samples == 90
