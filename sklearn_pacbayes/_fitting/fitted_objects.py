@@ -82,11 +82,13 @@ def doubts_of_fitted_objects(
 
 
 def assumptions_of_parameters(
-    model: Any, inner_parameter: str, inner: Any, digest: str
+    model: Any, inner_parameter: str | None, inner: Any, digest: str
 ) -> tuple[str, ...]:
     """For a fit: refuse or warn of the fitted objects in its parameters, and list them."""
     holders = parameters_to_search(model, inner_parameter, inner)
-    cure = f"pass the unfitted step itself in the model's {inner_parameter}= parameter"
+    cure = "fit it on other rows"
+    if inner_parameter is not None:
+        cure = f"pass the unfitted step itself in the model's {inner_parameter}= parameter"
     return announce(doubts_of_fitted_objects(holders, digest, cure))
 
 

@@ -182,7 +182,7 @@ def check_known(labels: Array, classes: Array) -> None:
     """Compare fresh labels with all of a model's classes, and warn if they are spelt otherwise."""
     _check_types(labels, classes)
     if len(labels) and len(classes) and (positions_in(np.unique(classes), labels) < 0).all():
-        _warn_of_no_known_label(labels[0], classes[0])
+        warn_of_no_known_label(labels[0], classes[0])
     else:
         _warn_of_lookalikes(_texts(labels) | _texts(classes))
 
@@ -197,10 +197,10 @@ def check_comparable(labels: Array, answers: Array) -> None:
     spellings = {_stripped(answer): answer for answer in sorted(known)}
     alike = [label for label in given if _stripped(label) in spellings]
     if alike and given.isdisjoint(known):
-        _warn_of_no_known_label(min(alike), spellings[_stripped(min(alike))])
+        warn_of_no_known_label(min(alike), spellings[_stripped(min(alike))])
 
 
-def _warn_of_no_known_label(label: object, known: object) -> None:
+def warn_of_no_known_label(label: object, known: object) -> None:
     warn(
         f"No label in y is known to the model, so every row counts as an error: y holds "
         f"{_shown(label)}, and the model's are like {_shown(known)}. Spell y as it was spelt for "

@@ -11,6 +11,7 @@ from .._evaluation.losses import OWN_DISTORTION, WRONG_HEADS, WRONG_SEQUENCE, WR
 from .._evaluation.models import RowLoss
 from .._validation import Array
 from .._validation.alerts import warn
+from .._validation.labels import warn_of_no_known_label
 from .._validation.parameters import is_integer
 from .decoders import ChainDecoder, Decoder, TreeDecoder, is_built_in
 from .decoders._chain import as_tags
@@ -52,9 +53,12 @@ def _check_tags(decoder: ChainDecoder, y_true: list[Any], y_pred: list[Any]) -> 
         raise ValueError(
             f"predict must return lists of tags, not probabilities or scores. {error}"
         ) from error
-    tags = decoder._tag_list()
+    true, tags = _tags_in(y_true), decoder._tag_list()
     # A wrapper may have renamed the tags, and then only its predictions show their type.
-    _check_same_type(_tags_in(y_true), tags if predicted.issubset(tags) else predicted)
+    are_renamed = not predicted.issubset(tags)
+    _check_same_type(true, predicted if are_renamed else tags)
+    if not are_renamed and true.isdisjoint(tags):
+        warn_of_no_known_label(min(true, key=repr), tags[0])
 
 
 def _check_predicted_heads(y_pred: list[Any]) -> None:

@@ -11,6 +11,7 @@ from .._certificate import Certificate
 from .._evaluation.models import Terms
 from .._evaluation.signing import signature
 from .._fingerprints import record_rows
+from .._fitting.fitted_objects import assumptions_of_parameters
 from .._fitting.seeding import count_of, split_units
 from .._fitting.tasks import single_blas_thread
 from .._validation import Array
@@ -181,6 +182,7 @@ class StructuredGibbsClassifier(FittedStateMixin, BaseEstimator):
         with single_blas_thread:
             posterior = fit_posterior(corpus, prior, certifying, settings, seeds)
         record = record_rows(X, y)
+        stated += assumptions_of_parameters(self, None, None, record.digest)
         certificate = Certificate(
             criterion=settings.criterion,
             delta=settings.delta,

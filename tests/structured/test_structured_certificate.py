@@ -8,9 +8,10 @@ import pytest
 from scipy.optimize import brentq
 from scipy.special import rel_entr
 from scipy.stats import binom, binomtest, norm
+from sklearn.preprocessing import StandardScaler
 from structured_cases import noisy_chains
 
-from sklearn_pacbayes import Certificate, bounds
+from sklearn_pacbayes import Certificate, bounds, get_certificate, holdout_bound
 from sklearn_pacbayes.structured import ChainDecoder, StructuredGibbsClassifier, TreeDecoder
 from sklearn_pacbayes.structured.decoders import _batch
 
@@ -198,3 +199,30 @@ def test_each_criterion_lowers_its_own_bound():
     )
     assert kl["kl"].value < hoeffding["kl"].value
     assert hoeffding["hoeffding"].value < kl["hoeffding"].value
+
+
+class Carrying(ChainDecoder):
+    def __init__(self, helper=None):
+        super().__init__()
+        self.helper = helper
+
+
+def test_fit_finds_what_the_decoder_carries_as_get_certificate_does():
+    X, y = noisy_chains(30, seed=0)
+    model = StructuredGibbsClassifier(Carrying(StandardScaler()), n_epochs=1, random_state=0)
+    before = model.fit(X, y).certificate_.assumptions
+    model.decoder.helper.fit([[0.0], [1.0]])
+    with pytest.warns(UserWarning, match="decoder carries a fitted StandardScaler"):
+        stated = model.fit(X, y).certificate_.assumptions
+    assert len(stated) == len(before) + 1
+    assert get_certificate(model, trust_upstream=True).assumptions.count(stated[-1]) == 1
+
+    earlier = StructuredGibbsClassifier(n_epochs=1, random_state=0).fit(X, y)
+    with pytest.raises(ValueError, match="these very rows"):
+        model.set_params(decoder=Carrying(earlier)).fit(X, y)
+
+
+def test_fresh_tags_of_which_none_is_known_draw_a_warning(model):
+    X, y = noisy_chains(20, seed=9)
+    with pytest.warns(UserWarning, match="No label in y is known"):
+        holdout_bound(model, X, [[f"{tag}." for tag in tags] for tags in y])
