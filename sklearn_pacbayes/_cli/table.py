@@ -40,9 +40,10 @@ def columns_named(header: Sequence[str], name: str) -> list[int]:
 
 def read_table(source: str, encoding: str, skip_rows: int, truth: Sequence[str]) -> pd.DataFrame:
     """Read a file whose header should hold one of the names `truth`."""
-    data = _read_bytes(source)
-    if data.startswith(b"PAR1") and b"\0" in data:
-        frame = _read_parquet(data)
+    if source != "-" and any(Path(source).rglob("part-*.parquet")):  # a folder, as Spark writes
+        frame = _read_parquet(Path(source))
+    elif (data := _read_bytes(source)).startswith(b"PAR1") and b"\0" in data:
+        frame = _read_parquet(io.BytesIO(data))
     else:
         text, row = _from_header(_decode(data, encoding), skip_rows)
         if re.match(r"\s*(\[\s*(\{|\n)|\{\s*\n)", text):
@@ -57,6 +58,11 @@ def read_table(source: str, encoding: str, skip_rows: int, truth: Sequence[str])
 
 
 def _read_bytes(source: str) -> bytes:
+    if source != "-" and Path(source).is_dir():
+        raise ValueError(
+            f"{source} is a folder. Name one file with all the rows; or have Spark write Parquet, "
+            "whose parts are read together."
+        )
     try:
         data = sys.stdin.buffer.read() if source == "-" else Path(source).read_bytes()
     except OSError as error:
@@ -98,9 +104,9 @@ def _numbered(frame: pd.DataFrame, first_row: int) -> pd.DataFrame:
     return frame.set_axis(pd.RangeIndex(first_row, first_row + len(frame)))
 
 
-def _read_parquet(data: bytes) -> pd.DataFrame:
+def _read_parquet(source: Path | io.BytesIO) -> pd.DataFrame:
     try:
-        frame = pd.read_parquet(io.BytesIO(data), engine="pyarrow", dtype_backend="numpy_nullable")
+        frame = pd.read_parquet(source, engine="pyarrow", dtype_backend="numpy_nullable")
     except (ValueError, OSError) as error:
         raise ValueError(f"Cannot read this Parquet file: {error}") from error
     named = [name for name in frame.index.names if name is not None and name not in frame]
@@ -208,6 +214,12 @@ def _read_row_by_row(text: str, separator: str, header_row: int) -> pd.DataFrame
         shared = min(width, *widths)
         if not any("".join(cells[shared:]).strip() for cells in (header, *rows.values())):
             header, rows = header[:shared], {row: cells[:shared] for row, cells in rows.items()}
+        elif widths == {width + 1}:
+            raise ValueError(
+                f"Every row has one cell more than the header in row {header_row}. If the first is "
+                f"the row's name, as R writes it, begin the header with {separator!r}; or else "
+                f"quote the cells that hold {separator!r}."
+            )
     for row, cells in rows.items():
         if len(cells) != len(header):
             raise ValueError(

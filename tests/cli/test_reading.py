@@ -9,7 +9,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from command_cases import COLUMNS, CSV, EXPECTED, JSON_LINES, TABLE, certified, refusal, with_line
+from command_cases import (
+    COLUMNS,
+    CSV,
+    EXPECTED,
+    JSON_LINES,
+    TABLE,
+    certified,
+    refusal,
+    run,
+    with_line,
+)
 
 from sklearn_pacbayes import certify_predictions
 
@@ -96,7 +106,7 @@ def test_the_named_option_is_the_cure(content, cause, cure):
 FAULTS = {
     "Row 7 has 4 cells": with_line(CSV, 7, "sick,sick,0.5,F"),
     "Row 7 has 6 cells": with_line(CSV, 7, "sick,sick,sick,0,5,F"),
-    "Row 2 has 6 cells": TABLE.to_csv(index_label=False),
+    "one cell more than the header in row 1": TABLE.to_csv(index_label=False),
     "Row 62 has 1 cell": CSV + "Exported on Monday\n",
     "Row 7 opens a quote": with_line(NOTED, 7, 'sick,sick,sick,0.5,F,"open'),
     "Row 4 opens a quote": NOTED.replace("x\n", "y\n", 2).replace("x\n", '"x\n', 2),
@@ -202,3 +212,18 @@ def test_a_missing_value_is_a_subgroup(write, cells, values):
 def test_limits(option, limit):
     table = pd.DataFrame({"y": 0, "p": 0, "id": range(10_001)})
     assert f"the limit is {limit}." in refusal(table, *ANSWERS, option, "id")
+
+
+def test_a_folder_of_parquet_parts_is_one_table():
+    Path("spark").mkdir()
+    Path("spark/_SUCCESS").touch()
+    assert "spark is a folder" in run("spark", *COLUMNS).err
+    for number, part in enumerate([TABLE[:25], TABLE[25:]]):
+        part.to_parquet(f"spark/part-{number:05}.snappy.parquet", index=False)
+    assert run("spark", *COLUMNS) == (0, f"{EXPECTED}\n", "")
+
+
+def test_row_names_without_a_header_get_a_cure_that_works():
+    text = TABLE.to_csv(sep="\t", index_label=False)
+    assert "begin the header with '\\t'" in refusal(text, *COLUMNS)
+    assert certified("\t" + text, *COLUMNS).guarantees == EXPECTED.guarantees
