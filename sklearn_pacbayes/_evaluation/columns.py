@@ -63,6 +63,10 @@ def as_column(name: str, values: Any) -> Array:
         values = columns[0]
     if isinstance(values, list | tuple):
         column = as_objects(values)
+    elif library_of(values) == "pandas" and columns is None and values.dtype.type is str:
+        # Equal texts become one object, and not one for each row.
+        codes, texts = values.factorize()
+        column = as_objects([*texts.tolist(), None])[codes]  # a missing one's code is -1
     elif np.ma.isMaskedArray(values):
         column = np.array(values.tolist(), object)
     else:

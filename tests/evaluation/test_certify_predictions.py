@@ -357,6 +357,7 @@ SCORED = {"y_score": P, "pos_label": "sick"}
         ({"groups": SEX[1:]}, "groups has 399 rows"),
         ({"y_true": gap(Y, None)}, "y_true has a missing.* at row 7"),
         ({"y_pred": pd.Series(gap(Y, np.nan))}, "y_pred has a missing.* at row 7"),
+        ({"y_pred": pd.Series(gap(Y, None), dtype="string")}, "y_pred has a missing.* at row 7"),
         ({"baseline": gap(Y, pd.NA)}, "baseline has a missing.* at row 7"),
         ({**SCORED, "y_score": gap(P, None)}, "y_score has a missing value at row 7"),
         ({**SCORED, "y_score": gap(P, "high")}, "y_score must hold a number.*high"),
