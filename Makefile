@@ -37,6 +37,7 @@ bench: .venv/bench benchmarks/data/keel_ds
 bench-speed: .venv/bench benchmarks/data/keel_ds
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.overhead
+	$(BIN)/python -m benchmarks.command
 
 bench-validity: .venv/bench
 	$(BIN)/python -m benchmarks.validity
