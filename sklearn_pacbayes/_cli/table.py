@@ -40,7 +40,8 @@ def columns_named(header: Sequence[str], name: str) -> list[int]:
 
 def read_table(source: str, encoding: str, skip_rows: int, truth: Sequence[str]) -> pd.DataFrame:
     """Read a file whose header should hold one of the names `truth`."""
-    if source != "-" and any(Path(source).rglob("part-*.parquet")):  # a folder, as Spark writes
+    if source != "-" and (parts := list(Path(source).rglob("part-*.parquet"))):  # as Spark writes
+        _check_one_table(Path(source), parts)
         frame = _read_parquet(Path(source))
     elif (data := _read_bytes(source)).startswith(b"PAR1") and b"\0" in data:
         frame = _read_parquet(io.BytesIO(data))
@@ -55,6 +56,24 @@ def read_table(source: str, encoding: str, skip_rows: int, truth: Sequence[str])
     if frame.empty:
         raise ValueError("The file has no rows to certify.")
     return frame.rename(columns=str)
+
+
+def _check_one_table(folder: Path, parts: list[Path]) -> None:
+    """Refuse parts that may hold a row twice, which would make every guarantee too tight."""
+    whole = folder.resolve()
+    if any((each / "_delta_log").is_dir() for each in (whole, *whole.parents)):
+        raise ValueError(
+            f"{folder} belongs to a Delta table, which keeps the parts of its earlier versions "
+            "too. Have Spark write its rows to a new folder, as Parquet."
+        )
+    for part in parts:
+        # A partition is named column=value, and pyarrow skips names that begin with _ or a dot.
+        names = part.relative_to(folder).parent.parts
+        is_skipped = any(name.startswith(("_", ".")) for name in names)
+        if not is_skipped and any("=" not in name for name in names):
+            raise ValueError(
+                f"{folder} may hold several tables. Name the folder of one, such as {part.parent}."
+            )
 
 
 def _read_bytes(source: str) -> bytes:

@@ -223,6 +223,27 @@ def test_a_folder_of_parquet_parts_is_one_table():
     assert run("spark", *COLUMNS) == (0, f"{EXPECTED}\n", "")
 
 
+@pytest.mark.parametrize(
+    ("other", "refused"),
+    [
+        ("_delta_log", {"out": "Delta table", "out/day=1": "Delta table"}),
+        ("rerun", {"out": "several tables"}),
+        ("_temporary/0", {}),
+    ],
+)
+def test_no_row_of_a_folder_is_read_twice(other, refused):
+    for name in "day=1", other:
+        Path("out", name).mkdir(parents=True)
+        TABLE.to_parquet(Path("out", name, "part-0.parquet"), index=False)
+    for folder in "out", "out/day=1":
+        result = run(folder, *COLUMNS)
+        if folder in refused:
+            assert result[0] == 2
+            assert refused[folder] in result.err
+        else:
+            assert result == (0, f"{EXPECTED}\n", "")
+
+
 def test_row_names_without_a_header_get_a_cure_that_works():
     text = TABLE.to_csv(sep="\t", index_label=False)
     assert "begin the header with '\\t'" in refusal(text, *COLUMNS)
