@@ -82,7 +82,7 @@ class GibbsClassifier(SeparatorModel):
         which hold with any number.
     prior : {"isotropic", "informed"}, default="isotropic"
         The prior π: N(0, I), or centred on a logistic regression of the prior rows, which
-        gives much tighter guarantees.
+        gives much tighter guarantees. That one is tried in two widths, which share `delta`.
     prior_size : int, float or "auto", default="auto"
         The number or share of rows spent on scaling, the transformer, class weights and an
         informed prior; the certificate leaves them out. "auto" is a tenth (10 to 200 rows) for
@@ -96,7 +96,7 @@ class GibbsClassifier(SeparatorModel):
         typical length with an informed prior, and otherwise 0.05 times if it is not standardised.
     transformer : transformer or None, default=None
         Cloned and fitted on the prior rows alone, which keeps it inside the guarantee. It gets X
-        untouched: frames, strings, missing values.
+        untouched: frames, strings, missing values. Its output is standardised like any other X.
     n_jobs : int or None, default=None
         How many islands run at once, through joblib; threads also share the pilot and the recount.
         The result does not depend on it.
@@ -147,11 +147,13 @@ class GibbsClassifier(SeparatorModel):
     "auto" never takes more than half of the rows for the prior. Standardising makes the fit blind
     to each column's unit and offset, unless the column is constant on the prior rows. A sparse
     column that is empty on them gets the typical scale of the others. Numbers in place of times
-    are refused, and a frame that mixes the two needs a `transformer`.
+    are refused, and a frame that mixes the two needs a `transformer`. A sparse fit does not undo an
+    upstream scaler, and samples from a dense copy if over 15% of the entries are filled.
 
     A fit is refused beyond 1,000 classes, a million separators, or 300 million stored weights:
     separators × (used columns + 1), times the classes if there are more than two, and twice that
     for an informed pool. At its peak it needs a few times the model's memory, more with `n_jobs`.
+    The grid has at most 100,000 points, and γ lies between 1e-12 and 1e12.
 
     A fit uses threads unless you choose another back end, and holds BLAS to one thread meanwhile.
     At most `n_islands` cores are busy, and each island gets a single-precision copy of the rows.

@@ -63,7 +63,8 @@ class Bets(NamedTuple):
     def after_unordered(self, losses: Array, bound: float) -> tuple["Bets", float]:
         """Take the losses as one step, with all of their bets opened first.
 
-        The product of their gains is the same in any order, so the order may depend on them.
+        The product of their gains is the same in any order, so the order may depend on them. Their
+        number may not, since it sets the capital that is staked.
         """
         stakes, t, growth, capital = self
         end = t + len(losses)

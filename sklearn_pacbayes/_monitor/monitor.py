@@ -105,7 +105,7 @@ class CertificateMonitor:
     The labelled rows must be new, and be picked and ordered without regard to their features,
     scores and labels. Labelling only the doubtful rows, sorting a batch by class, or receiving
     complaints before confirmations raises false alarms. The same goes for which groups make up
-    each update: sending those first that end first favours the small ones.
+    each update, and how many: sending those first that end first favours the small ones.
 
     Each further monitor, and each restart, has an `alpha` of its own. Silence proves nothing: an
     error just above the guarantee takes very many rows to show.
