@@ -15,7 +15,6 @@ from .wording import some_of
 
 if TYPE_CHECKING:
     from .certificate import Certificate
-    from .verdict import Finding
 
 
 def guarantees_on_predict(certificate: Certificate) -> list[Guarantee]:
@@ -38,7 +37,7 @@ def _as_accuracy(error: Guarantee) -> Guarantee:
     return replace(error, metric="accuracy", side="lower", value=1 - error.value, observed=observed)
 
 
-def users_name(certificate: Certificate, record: Guarantee | Finding) -> str:
+def users_name(certificate: Certificate, record: Guarantee) -> str:
     """Return the name by which the user of this kind of model knows a record's metric.
 
     If that is not the record's own, as with "specificity", it names the class too.

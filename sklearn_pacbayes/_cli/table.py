@@ -241,8 +241,9 @@ def _read_row_by_row(text: str, separator: str, header_row: int) -> pd.DataFrame
             )
     for row, cells in rows.items():
         if len(cells) != len(header):
+            noun = "cell" if len(cells) == 1 else "cells"
             raise ValueError(
-                f"Row {row} has {len(cells)} cell{'s' * (len(cells) > 1)} ({some_of(cells, 3)}), "
+                f"Row {row} has {len(cells)} {noun} ({some_of(cells, 3)}), "
                 f"but the header in row {header_row} has {width} ({some_of(header, 3)}). Give it "
                 f"one for each column, and quote those that hold {separator!r}; or delete it."
             )

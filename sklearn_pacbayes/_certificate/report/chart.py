@@ -43,8 +43,10 @@ def _svg(marks: str) -> str:
 def key(has_requirements: bool) -> str:
     """Explain the marks."""
     text = "The dot is what was observed, and the bar ends at what is guaranteed."
-    text += " A dashed line is a requirement." * has_requirements
-    marks = _bar(0.25, 0.7) + _upright("required", 0.9) * has_requirements
+    marks = _bar(0.25, 0.7)
+    if has_requirements:
+        text += " A dashed line is a requirement."
+        marks += _upright("required", 0.9)
     return f'<p class="key">{_svg(marks)}{element("span", text)}</p>'
 
 
@@ -84,7 +86,8 @@ def _row(row: Row, chart: Chart, ticks: Sequence[float]) -> str:
 
 
 def _header(chart: Chart, ticks: Sequence[str]) -> str:
-    parts = ["subgroup"] * bool(chart.column) + ["class"] * (chart.first.label is not None)
+    keys = {"subgroup": chart.column, "class": chart.first.label}
+    parts = [name for name, value in keys.items() if value is not None]
     texts = "".join(
         f'<text x="{index / (len(ticks) - 1):.1%}" y="50%" dy=".35em">{text}</text>'
         for index, text in enumerate(ticks)
@@ -98,7 +101,7 @@ def _header(chart: Chart, ticks: Sequence[str]) -> str:
 def _meaning(chart: Chart, loss: str | None) -> str:
     metric = words_of(chart.first.metric)
     if chart.is_comparison:
-        unit = ", in percentage points" * metric.is_share
+        unit = ", in percentage points" if metric.is_share else ""
         side = "Left" if metric.side == "upper" else "Right"
         return f"The model less the baseline{unit}. {side} of the solid line, the model is better."
     meaning = _MEANINGS.get(chart.metric, metric.meaning)

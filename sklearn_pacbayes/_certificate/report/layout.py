@@ -79,7 +79,7 @@ class Chart(NamedTuple):
         number = 100 * tick if is_share else tick
         if self.is_comparison:
             return f"{number:+g}".replace("-", "−") if tick else "equal"
-        return f"{number:g}{'%' * is_share}"
+        return f"{number:g}%" if is_share else f"{number:g}"
 
 
 def _round_steps(low: float, high: float) -> list[float]:
@@ -151,7 +151,8 @@ def charts_of(certificate: Certificate, verdict: Verdict | None) -> list[Chart]:
         title = metric_in_words(metric, wording.loss)
         if predictor != "predict" and len(wording.predictors) > 1:
             title = f"{wording.predictors[predictor]}: {title}"
-        title += " (a target)" * (metric in certificate.evidence.promised())
+        if metric in certificate.evidence.promised():
+            title += " (a target)"
         rows.sort(key=lambda row: row.guarantee.value, reverse=rows[0].guarantee.side == "upper")
         charts.append(Chart(metric, capitalised(title), rows))
     return charts

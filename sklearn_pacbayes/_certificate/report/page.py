@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 from ..evidence import Wording
 from ..provenance import PREDICTIONS
-from ..selection import users_name
 from ..verdict import STATUSES, Finding, Verdict, conclusion, explain, footnotes, tally
 from ..wording import confidence, name_label, percent_ceiling, required_text
 from .chart import figure, key, status_label
@@ -86,7 +85,7 @@ def _verdict(certificate: Certificate, verdict: Verdict | None, loss: str | None
     for finding in sorted(dict.fromkeys(verdict.findings), key=_gravest_first):
         by_requirement.setdefault(finding.requirement, []).append(finding)
     for findings in by_requirement.values():
-        yield from _requirement(certificate, findings, loss)
+        yield from _requirement(findings, certificate.unit, loss)
     yield from (element("p", note, "note") for note in footnotes(verdict))
 
 
@@ -95,10 +94,8 @@ def _gravest_first(finding: Finding) -> tuple[int, float]:
     return STATUSES.index(finding.status), gap if finding.status == "met" else -gap
 
 
-def _requirement(
-    certificate: Certificate, findings: Sequence[Finding], loss: str | None
-) -> Iterator[str]:
-    name = users_name(certificate, findings[0])
+def _requirement(findings: Sequence[Finding], unit: str, loss: str | None) -> Iterator[str]:
+    name = findings[0].name
     if name != findings[0].metric:  # "specificity" names its class already
         findings = [replace(finding, label=None) for finding in findings]
     worst, metric = findings[0], metric_in_words(name, loss)
@@ -110,9 +107,7 @@ def _requirement(
         text += f", in every subgroup by {name_label(worst.subgroup[0])},"
     text += f" must be {required_text(worst.metric, worst.limit)}."
     yield f'<div class="requirement">{status_label(worst.status)}<div>{element("strong", text)}'
-    lines = [
-        element("p", _LEADS[f.status] + explain(f, certificate.unit, metric)) for f in findings
-    ]
+    lines = [element("p", _LEADS[f.status] + explain(f, unit, metric)) for f in findings]
     yield from first_of(lines, _FINDINGS_SHOWN, f" (in all: {tally(findings)})")
     yield "</div></div>"
 

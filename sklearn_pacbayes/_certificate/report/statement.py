@@ -170,7 +170,8 @@ def allowances(certificate: Certificate) -> Iterator[str]:
         yield f"It allows for picking the model among {_candidates(certificate)}."
     if count := certificate.n_repeated_samples:
         noun = "examples" if certificate.unit == "example" else "rows"
-        yield f"Of the {noun} given, {count:,} repeat{'s' * (count == 1)} an earlier one."
+        verb = "repeats" if count == 1 else "repeat"
+        yield f"Of the {noun} given, {count:,} {verb} an earlier one."
 
 
 def _meaning(certificate: Certificate, wording: Wording) -> Section:
