@@ -1,4 +1,4 @@
-"""Everything that format 2 could store opens whole, verifies, and knows its training rows."""
+"""What formats 2 and 3 could store opens whole, verifies, and knows its training rows."""
 
 import json
 import pickle
@@ -20,9 +20,18 @@ from sklearn.dummy import DummyClassifier
 
 from sklearn_pacbayes import Certificate, get_certificate, holdout_bound, verify_certificate
 
-STORED = Path(__file__).parents[1] / "stored" / "format_2"
-RECORD = json.loads((STORED / "record.json").read_text())
-TRAINING, FRESH, ESTIMATORS = RECORD["training"], RECORD["fresh"], RECORD["estimators"]
+STORED = Path(__file__).parents[1] / "stored"
+FORMATS = "format_2", "format_3"
+RECORDS = {each: json.loads((STORED / each / "record.json").read_text()) for each in FORMATS}
+TRAINING, FRESH = (RECORDS["format_2"][part] for part in ("training", "fresh"))  # in every format
+
+
+def gathered(part):
+    return {f"{each}/{k}": v for each in FORMATS for k, v in RECORDS[each][part].items()}
+
+
+ESTIMATORS, HOLDOUTS, MONITORS = map(gathered, ["estimators", "holdouts", "monitors"])
+each_format = pytest.mark.parametrize("folder", FORMATS)
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::sklearn.exceptions.InconsistentVersionWarning", "error:.*stored bounds disagree"
@@ -37,7 +46,7 @@ def close_to(values):
 
 
 def load(name):
-    if name == "column_pipeline" and "force_int_remainder_cols" in vars(ColumnTransformer([])):
+    if "column_pipeline" in name and "force_int_remainder_cols" in vars(ColumnTransformer([])):
         pytest.skip("This older scikit-learn cannot open a later one's ColumnTransformer.")
     return pickle.loads((STORED / f"{name}.pickle").read_bytes())
 
@@ -57,9 +66,10 @@ def rows_of(name, data, chosen=slice(None)):
 
 
 def assert_same_guarantees(certificate, stored):
-    now = {(g.predictor, g.metric, g.label): g for g in certificate.guarantees}
+    now = {(g.predictor, g.metric, g.label, g.subgroup): g for g in certificate.guarantees}
     for row in stored["guarantees"]:
-        guarantee = now[row["predictor"], row["metric"], row["label"]]
+        row = {**row, "subgroup": row.get("subgroup") and tuple(row["subgroup"])}
+        guarantee = now[row["predictor"], row["metric"], row["label"], row["subgroup"]]
         assert {name: getattr(guarantee, name) for name in row} == close_to(row)
     for key, row in stored["bounds"].items():
         assert vars(certificate.bounds[key]) == close_to(row)
@@ -86,13 +96,15 @@ def test_an_estimator_refuses_its_training_rows_and_takes_fresh_ones(name):
         X, y, groups = rows_of(name, TRAINING, chosen)
         with pytest.raises(ValueError, match="not fresh ones"):
             holdout_bound(model, X, y, **groups)
-    if name != "certified_frozen":  # whose inner model was fitted on the fresh rows
+    if "frozen" not in name:  # whose inner model was fitted on the fresh rows
         X, y, groups = rows_of(name, FRESH)
         assert holdout_bound(model, X, y, **groups).risk_bound < 0.5
 
 
 @pytest.mark.parametrize("name", ["gibbs", "certified_groups", "threshold", "selective", "chain"])
-def test_an_estimator_refits(name):
+@each_format
+def test_an_estimator_refits(folder, name):
+    name = f"{folder}/{name}"
     X, y, groups = rows_of(name, TRAINING)
     for model in clone(load(name)), load(name):
         assert verify_certificate(model.fit(X, y, **groups), X, y) == model.certificate_
@@ -100,8 +112,8 @@ def test_an_estimator_refits(name):
 
 DICTS = {
     **{name: case["certificate"] for name, case in ESTIMATORS.items()},
-    **{f"holdout_{name}": stored for name, stored in RECORD["holdouts"].items()},
-    "finite": RECORD["finite"],
+    **{f"{name}, held out": stored for name, stored in HOLDOUTS.items()},
+    **{f"{each}/finite": RECORDS[each]["finite"] for each in FORMATS},
 }
 
 
@@ -120,33 +132,50 @@ def test_a_certificate_dict_keeps_its_guarantees(name):
     ("name", "options"),
     [("rows", {}), ("groups", {"groups": TRAINING["groups"]}), ("loss", {"loss": np.not_equal})],
 )
-def test_a_result_of_holdout_bound_verifies(name, options):
-    certificate, X = Certificate.from_dict(RECORD["holdouts"][name]), np.array(TRAINING["X"])
-    model, y = load("plain"), TRAINING["three"]
+@each_format
+def test_a_result_of_holdout_bound_verifies(folder, name, options):
+    certificate, X = Certificate.from_dict(HOLDOUTS[f"{folder}/{name}"]), np.array(TRAINING["X"])
+    model, y = load(f"{folder}/plain"), TRAINING["three"]
     assert verify_certificate(model, X, y, certificate=certificate, **options) == certificate
     model.theta_ = model.theta_ + 0.5
     with pytest.raises(ValueError, match="recount differs"):
         verify_certificate(model, X, y, certificate=certificate, **options)
 
 
-def test_a_tagger_s_result_of_holdout_bound_verifies():
-    certificate = Certificate.from_dict(RECORD["holdouts"]["tagger"])
-    X, y = FRESH["sentences"], FRESH["tags"]
-    assert verify_certificate(load("chain"), X, y, certificate=certificate) == certificate
+@each_format
+def test_a_tagger_s_result_of_holdout_bound_verifies(folder):
+    certificate = Certificate.from_dict(HOLDOUTS[f"{folder}/tagger"])
+    model, X, y = load(f"{folder}/chain"), FRESH["sentences"], FRESH["tags"]
+    assert verify_certificate(model, X, y, certificate=certificate) == certificate
 
 
-@pytest.mark.parametrize("name", RECORD["monitors"])
+def test_a_comparison_by_subgroup_verifies():
+    certificate = Certificate.from_dict(HOLDOUTS["format_3/compared"])
+    given = {"by": RECORDS["format_3"]["by"], "baseline": load("format_3/old")}
+    model, X, y = load("format_3/plain"), np.array(TRAINING["X"]), TRAINING["three"]
+    assert verify_certificate(model, X, y, certificate=certificate, **given) == certificate
+
+
+def test_a_verdict_is_reached_again():
+    stored = load("format_3/verdict")
+    requirements = dict.fromkeys(finding.requirement for finding in stored.findings)
+    again = Certificate.from_dict(HOLDOUTS["format_3/predictions"]).check(*requirements)
+    for old, new in zip(stored.findings, again.findings, strict=True):
+        assert vars(new) == close_to(vars(old))
+
+
+@pytest.mark.parametrize("name", MONITORS)
 def test_a_monitor_resumes_in_mid_stream(name):
     def state():
         return [monitor.n_seen_, monitor.observed_, monitor.log_evidence_, monitor.alarm_at_]
 
     monitor, (before, after) = (
         pickle.loads(pickle.dumps(load(name))),
-        RECORD["monitors"][name]["states"],
+        MONITORS[name]["states"],
     )
     assert state() == close_to(before)
-    monitor.update(*RECORD["monitors"][name]["rest"])
-    if name == "monitor_groups":  # whose groups count all at once within the batch
+    monitor.update(*MONITORS[name]["rest"])
+    if name == "format_2/monitor_groups":  # whose groups count all at once within the batch
         assert state()[:2] == close_to(after[:2])
         assert state()[2:] == [pytest.approx(after[2], rel=0.1), monitor.n_seen_]
     else:
@@ -154,38 +183,40 @@ def test_a_monitor_resumes_in_mid_stream(name):
     pyplot.close(monitor.plot().figure)
 
 
-def test_parts_and_results():
-    parts, model = load("parts"), load("gibbs")
+@each_format
+def test_parts_and_results(folder):
+    parts, model = load(f"{folder}/parts"), load(f"{folder}/gibbs")
     assert all(clone(each).get_params()["random_state"] == 0 for each in parts["unfitted"])
     assert np.array_equal(parts["best_separator"].coef_, model.best_separator_.coef_)
     assert parts["scorer"](model) == -model.certificate_.gibbs_risk_bound
-    assert parts["finite"].certificate == Certificate.from_dict(RECORD["finite"])
-    held_out = Certificate.from_dict(RECORD["holdouts"]["groups"])
+    assert parts["finite"].certificate == Certificate.from_dict(RECORDS[folder]["finite"])
+    held_out = Certificate.from_dict(HOLDOUTS[f"{folder}/groups"])
     assert parts["certificate"] == held_out
     guarantee, bound, provenance = parts["records"]
     assert vars(held_out.guarantees[0]) == close_to(
         {name: getattr(guarantee, name) for name in vars(held_out.guarantees[0])}
     )
-    assert vars(bound) == close_to(vars(held_out.bounds["betting"]))
+    assert vars(bound) == close_to(vars(*held_out.bounds.values()))
     assert provenance == held_out.provenance
     for name, evidence in parts["evidence"].items():
-        assert evidence == Certificate.from_dict(DICTS[name]).evidence
+        assert evidence == Certificate.from_dict(DICTS[f"{folder}/{name}"]).evidence
     assert (parts["error"].observed, parts["error"].n_samples_needed) == ({"recall": 0.5}, 300)
     pyplot.close(parts["path_display"].plot().figure_)
     pyplot.close(parts["threshold_display"].plot(metrics="recall").figure_)
-    assert joblib.load(STORED / "certified_groups.joblib").certificate_.unit == "group"
+    assert joblib.load(STORED / folder / "certified_groups.joblib").certificate_.unit == "group"
 
 
-def test_every_public_name_is_found():
-    names = load("names")
+@each_format
+def test_every_public_name_is_found(folder):
+    names = load(f"{folder}/names")
     assert len(names) > 40
     assert [name for name, found in names.items() if found is not resolve_name(name)] == []
 
 
 def test_a_pickle_opens_before_the_package_is_imported():
     code = "import pickle, sys; print(pickle.load(open(sys.argv[1], 'rb')).delta)"
-    command = [sys.executable, "-c", code, STORED / "threshold.pickle"]
-    assert subprocess.check_output(command, cwd=STORED.parents[2], text=True).strip() == "0.05"
+    command = [sys.executable, "-c", code, STORED / "format_2" / "threshold.pickle"]
+    assert subprocess.check_output(command, cwd=STORED.parents[1], text=True).strip() == "0.05"
 
 
 PINNED = {
