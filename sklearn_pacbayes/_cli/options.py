@@ -119,7 +119,7 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
         "file",
         metavar="FILE",
         help="CSV, TSV, JSON Lines or Parquet, as its content tells; it may end in .gz, .bz2 or "
-        ".xz; - is standard input; Spark's folder of Parquet parts counts as one file",
+        ".xz; - is standard input",
     )
     for add in _add_columns, _add_reading, _add_report:
         add(parser)

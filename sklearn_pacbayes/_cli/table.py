@@ -40,11 +40,8 @@ def columns_named(header: Sequence[str], name: str) -> list[int]:
 
 def read_table(source: str, encoding: str, skip_rows: int, truth: Sequence[str]) -> pd.DataFrame:
     """Read a file whose header should hold one of the names `truth`."""
-    if source != "-" and (parts := list(Path(source).rglob("part-*.parquet"))):  # as Spark writes
-        _check_one_table(Path(source), parts)
-        frame = _read_parquet(Path(source))
-    elif (data := _read_bytes(source)).startswith(b"PAR1") and b"\0" in data:
-        frame = _read_parquet(io.BytesIO(data))
+    if (data := _read_bytes(source)).startswith(b"PAR1") and b"\0" in data:
+        frame = _read_parquet(data)
     else:
         text, row = _from_header(_decode(data, encoding), skip_rows)
         if re.match(r"\s*(\[\s*(\{|\n)|\{\s*\n)", text):
@@ -58,29 +55,11 @@ def read_table(source: str, encoding: str, skip_rows: int, truth: Sequence[str])
     return frame.rename(columns=str)
 
 
-def _check_one_table(folder: Path, parts: list[Path]) -> None:
-    """Refuse parts that may hold a row twice, which would make every guarantee too tight."""
-    whole = folder.resolve()
-    if any((each / "_delta_log").is_dir() for each in (whole, *whole.parents)):
-        raise ValueError(
-            f"{folder} belongs to a Delta table, which keeps the parts of its earlier versions "
-            "too. Have Spark write its rows to a new folder, as Parquet."
-        )
-    for part in parts:
-        # A partition is named column=value, and pyarrow skips names that begin with _ or a dot.
-        names = part.relative_to(folder).parent.parts
-        is_skipped = any(name.startswith(("_", ".")) for name in names)
-        if not is_skipped and any("=" not in name for name in names):
-            raise ValueError(
-                f"{folder} may hold several tables. Name the folder of one, such as {part.parent}."
-            )
-
-
 def _read_bytes(source: str) -> bytes:
     if source != "-" and Path(source).is_dir():
         raise ValueError(
-            f"{source} is a folder. Name one file with all the rows; or have Spark write Parquet, "
-            "whose parts are read together."
+            f"{source} is a folder, whose files may hold a row twice. Name one file with all the "
+            "rows: in Spark, write with .coalesce(1) and no partitions, and name the one part."
         )
     try:
         data = sys.stdin.buffer.read() if source == "-" else Path(source).read_bytes()
@@ -123,9 +102,9 @@ def _numbered(frame: pd.DataFrame, first_row: int) -> pd.DataFrame:
     return frame.set_axis(pd.RangeIndex(first_row, first_row + len(frame)))
 
 
-def _read_parquet(source: Path | io.BytesIO) -> pd.DataFrame:
+def _read_parquet(data: bytes) -> pd.DataFrame:
     try:
-        frame = pd.read_parquet(source, engine="pyarrow", dtype_backend="numpy_nullable")
+        frame = pd.read_parquet(io.BytesIO(data), engine="pyarrow", dtype_backend="numpy_nullable")
     except (ValueError, OSError) as error:
         raise ValueError(f"Cannot read this Parquet file: {error}") from error
     named = [name for name in frame.index.names if name is not None and name not in frame]

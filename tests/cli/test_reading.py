@@ -214,34 +214,14 @@ def test_limits(option, limit):
     assert f"the limit is {limit}." in refusal(table, *ANSWERS, option, "id")
 
 
-def test_a_folder_of_parquet_parts_is_one_table():
-    Path("spark").mkdir()
-    Path("spark/_SUCCESS").touch()
-    assert "spark is a folder" in run("spark", *COLUMNS).err
-    for number, part in enumerate([TABLE[:25], TABLE[25:]]):
-        part.to_parquet(f"spark/part-{number:05}.snappy.parquet", index=False)
-    assert run("spark", *COLUMNS) == (0, f"{EXPECTED}\n", "")
-
-
-@pytest.mark.parametrize(
-    ("other", "refused"),
-    [
-        ("_delta_log", {"out": "Delta table", "out/day=1": "Delta table"}),
-        ("rerun", {"out": "several tables"}),
-        ("_temporary/0", {}),
-    ],
-)
-def test_no_row_of_a_folder_is_read_twice(other, refused):
-    for name in "day=1", other:
-        Path("out", name).mkdir(parents=True)
-        TABLE.to_parquet(Path("out", name, "part-0.parquet"), index=False)
-    for folder in "out", "out/day=1":
-        result = run(folder, *COLUMNS)
-        if folder in refused:
-            assert result[0] == 2
-            assert refused[folder] in result.err
-        else:
-            assert result == (0, f"{EXPECTED}\n", "")
+def test_a_folder_is_refused_since_its_files_may_repeat_rows():
+    Path("out").mkdir()
+    for name in "part-00000.snappy.parquet", "merged.parquet":
+        TABLE.to_parquet(Path("out", name), index=False)
+    status, printed, message = run("out", *COLUMNS)
+    assert (status, printed) == (2, "")
+    assert "out is a folder" in message
+    assert run("out/part-00000.snappy.parquet", *COLUMNS) == (0, f"{EXPECTED}\n", "")
 
 
 def test_row_names_without_a_header_get_a_cure_that_works():
