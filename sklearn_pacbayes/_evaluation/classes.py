@@ -9,8 +9,8 @@ from .._certificate.wording import some_of
 from .._validation import Array
 from .._validation.alerts import warn
 from .._validation.labels import as_labels, plain_label
-from .._validation.rows import columns_of, is_missing
-from .columns import as_column, names_of, without_tensor
+from .._validation.rows import is_missing, names_of
+from .columns import as_column, without_tensor
 from .scores import as_scores
 
 
@@ -78,7 +78,7 @@ def known_classes(
     classes = distinct_labels("y_true", true)
     if labels is not None:
         classes = _checked_labels(labels, classes)
-    elif len(names := _column_names(y_score)) > 1:
+    elif len(names := names_of(y_score)) > 1:
         classes = _with_named_classes(classes, names)
     for name, column in answers.items():
         answered, known = distinct_labels(name, column), set(classes)
@@ -118,10 +118,6 @@ def _checked_labels(labels: Any, present: list[Any]) -> list[Any]:
     return list(column)
 
 
-def _column_names(scores: Any) -> list[Any]:
-    return [] if columns_of(scores) is None else names_of(scores)
-
-
 def _with_named_classes(classes: list[Any], names: list[Any]) -> list[Any]:
     """Add the classes that have a column of scores but no row, if the columns name the others."""
     texts = {str(plain_label(label)) for label in classes}
@@ -151,7 +147,7 @@ def positive_class(pos_label: Any, classes: list[Any], scores: Mapping[str, Any]
     for name, given in scores.items():
         if np.shape(given[:1])[1:] not in ((), (1,)):
             continue
-        for column in _column_names(given):
+        for column in names_of(given):
             if isinstance(column, str) and (named := _class_named(column, classes)) is not None:
                 return named
         if len(classes) > 1 and set(classes) not in ({0, 1}, {-1, 1}):
@@ -164,7 +160,7 @@ def positive_class(pos_label: Any, classes: list[Any], scores: Mapping[str, Any]
 
 def scores_by_class(name: str, given: Any, classes: list[Any], positive: Any) -> dict[Any, Array]:
     """Match columns to classes: a frame's by name, and an array's in the order of `classes`."""
-    scores, names = as_scores(name, without_tensor(given)), _column_names(given)
+    scores, names = as_scores(name, without_tensor(given)), names_of(given)
     if len(classes) < 2:
         raise ValueError(
             f"y_true holds only the class {_shown(classes)}, so {name} cannot be matched to the "

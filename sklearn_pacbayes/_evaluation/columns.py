@@ -9,7 +9,7 @@ from .._certificate.wording import some_of
 from .._metrics import Subgroups
 from .._validation import Array, Label
 from .._validation.labels import plain_label
-from .._validation.rows import as_array, as_objects, columns_of, is_missing, library_of
+from .._validation.rows import as_array, as_objects, columns_of, is_missing, library_of, names_of
 
 MOST_SUBGROUPS = 1000
 
@@ -75,10 +75,6 @@ def as_column(name: str, values: Any) -> Array:
     if column.ndim != 1:
         raise ValueError(f"{name} must be one column; got the shape {column.shape}.")
     return column
-
-
-def names_of(table: Any) -> list[Any]:
-    return list(table.column_names if library_of(table) == "pyarrow" else table.columns)
 
 
 def named_columns(by: Any) -> dict[str, Any]:

@@ -7,8 +7,7 @@ from typing import Any
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 
 from .._fingerprints import seen_before
-from .._validation.rows import columns_of, library_of
-from .columns import names_of
+from .._validation.rows import library_of, names_of
 from .models import Terms, Unwrapped, frozen_parts, terms_of, unwrap
 from .outcomes import Truth
 from .signing import Doubt, announce
@@ -39,20 +38,21 @@ def _models_that_know_their_rows(
         yield from _models_that_know_their_rows(inner, wrappers)
 
 
-def _arrangements(X: Any, model: Any) -> Iterator[Any]:
+def _arrangements(X: Any, fitted: list[str]) -> Iterator[Any]:
     """Yield X, and its columns as at the fit: hashes go by position, but a model may go by name."""
     yield X
-    given = [] if columns_of(X) is None else names_of(X)
-    fitted = list(getattr(model, "feature_names_in_", given))
-    if fitted != given and set(fitted) <= set(given):
-        yield X.select(fitted) if library_of(X) == "pyarrow" else X[fitted]
+    given = {str(name): name for name in names_of(X)}
+    if fitted and fitted != list(given) and set(fitted) <= set(given):
+        names = [given[name] for name in fitted]
+        yield X.select(names) if library_of(X) == "pyarrow" else X[names]
 
 
 def _compare(terms: Terms, unwrapped: Unwrapped, X: Any, truth: Truth) -> list[str]:
     overlaps = []
+    fitted = list(terms.column_names or getattr(unwrapped.model, "feature_names_in_", ()))
     # A frozen part may get other columns than X. What its steps reject, it was not fitted on.
     with suppress(ValueError, TypeError, LookupError):
-        for table in _arrangements(unwrapped.model_input(X), unwrapped.model):
+        for table in _arrangements(unwrapped.model_input(X), fitted):
             overlaps.append(seen_before(terms.row_sketch, table, truth.y))
     if "all" in overlaps:
         raise ValueError(

@@ -69,6 +69,13 @@ def columns_of(X: Any) -> list[Any] | None:
     return list(X.get_columns() if library == "polars" else X.columns)
 
 
+def names_of(X: Any) -> list[Any]:
+    """Return the names of a table's columns; anything else has none."""
+    if columns_of(X) is None:
+        return []
+    return list(X.column_names if library_of(X) == "pyarrow" else X.columns)
+
+
 def as_array(column: Any) -> Array:
     """Return a pandas, polars or Arrow column in NumPy: no integer rounded, and times in UTC."""
     library = library_of(column)

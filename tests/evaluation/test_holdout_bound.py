@@ -206,11 +206,18 @@ def test_the_balanced_accuracy_rests_on_a_known_set_of_labels(answers):
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
 @pytest.mark.parametrize("names", [["b", "a"], ["added", "a", "b"]])
-def test_training_rows_are_recognised_in_columns_that_are_picked_by_name(frame, names):
+@pytest.mark.parametrize(
+    "picker",
+    [
+        make_column_transformer((StandardScaler(), ["a", "b"])),
+        make_pipeline("passthrough", FunctionTransformer(lambda X: X[["a", "b"]])),
+    ],
+    ids=["with feature_names_in_", "without"],
+)
+def test_training_rows_are_recognised_in_columns_that_are_picked_by_name(frame, names, picker):
     rng = np.random.default_rng(0)
     X, fresh = (frame({name: rng.normal(size=90) for name in ("a", "b", "added")}) for _ in "12")
     y = np.arange(90) % 2
-    picker = make_column_transformer((StandardScaler(), ["a", "b"]))
     model = CertifiedClassifier(make_pipeline(picker, LogisticRegression())).fit(X[["a", "b"]], y)
     with pytest.raises(ValueError, match="not fresh"):
         holdout_bound(model, X[names], y)
