@@ -7,7 +7,6 @@ from typing import Any
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 
 from .._fingerprints import seen_before
-from .._validation.rows import library_of, names_of
 from .models import Terms, Unwrapped, frozen_parts, terms_of, unwrap
 from .outcomes import Truth
 from .signing import Doubt, announce
@@ -38,29 +37,20 @@ def _models_that_know_their_rows(
         yield from _models_that_know_their_rows(inner, wrappers)
 
 
-def _arrangements(X: Any, fitted: list[str]) -> Iterator[Any]:
-    """Yield X, and its columns as at the fit: hashes go by position, but a model may go by name."""
-    yield X
-    given = {str(name): name for name in names_of(X)}
-    if fitted and fitted != list(given) and set(fitted) <= set(given):
-        names = [given[name] for name in fitted]
-        yield X.select(names) if library_of(X) == "pyarrow" else X[names]
-
-
 def _compare(terms: Terms, unwrapped: Unwrapped, X: Any, truth: Truth) -> list[str]:
-    overlaps = []
-    fitted = list(terms.column_names or getattr(unwrapped.model, "feature_names_in_", ()))
+    overlap = "none"
+    # An older sketch has no names of its own.
+    sketch = {"columns": list(getattr(unwrapped.model, "feature_names_in_", ()))} | terms.row_sketch
     # A frozen part may get other columns than X. What its steps reject, it was not fitted on.
     with suppress(ValueError, TypeError, LookupError):
-        for table in _arrangements(unwrapped.model_input(X), fitted):
-            overlaps.append(seen_before(terms.row_sketch, table, truth.y))
-    if "all" in overlaps:
+        overlap = seen_before(sketch, unwrapped.model_input(X), truth.y)
+    if overlap == "all":
         raise ValueError(
             "These are the rows that the model was fitted on, and not fresh ones, so a bound from "
             "them would be false. Read get_certificate(model), or pass rows that it has never seen."
         )
     doubts = []
-    if "some" in overlaps:
+    if overlap == "some":
         doubts.append(
             "More of these rows are copies of the model's training rows than chance explains. The "
             "guarantees hold only if they are fresh draws all the same; otherwise use other rows."

@@ -38,7 +38,6 @@ class Terms:
     unscaled_columns: str = ""  # the names of the varying columns that it is not blind to
     loss: RowLoss | None = None  # None stands for wrong labels
     row_sketch: Any = None  # of the training rows, to recognise them
-    column_names: tuple[str, ...] = ()  # of those rows, where `feature_names_in_` may be absent
     # Given the training X, y and groups (and by=, if it has subgroups), returns their certificate.
     recount: Callable[..., Any] | None = None
 

@@ -1,5 +1,6 @@
 """What a fit remembers of its rows: a digest, how many repeat, and a sketch. Never the rows."""
 
+from collections import Counter
 from functools import partial
 from hashlib import sha256
 from typing import Any, NamedTuple
@@ -7,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._validation import Array
-from .._validation.rows import check_one_label_per_row
+from .._validation.rows import check_one_label_per_row, library_of, names_of
 from .cell_keys import scramble
 from .repeats import DistinctRows, copied_classes
 from .row_hashes import hash_rows, key_table
@@ -35,7 +36,7 @@ def record_rows(X: Any, y: Any, groups: Array | None = None) -> RowRecord:
             rows = np.unique(hashes + scramble(groups.astype(np.uint64)), return_index=True)[1]
         doubt = _describe_copies(X, rows, hashes[rows], outputs)
     sketch = make_sketch(digest, distinct, counts, has_copies=doubt is not None)
-    return RowRecord(digest, n_repeated, doubt, sketch)
+    return RowRecord(digest, n_repeated, doubt, sketch | {"columns": _column_names(X)})
 
 
 def seen_before(sketch: dict[str, Any] | None, X: Any, y: Any) -> Overlap:
@@ -45,8 +46,30 @@ def seen_before(sketch: dict[str, Any] | None, X: Any, y: Any) -> Overlap:
     """
     if sketch is None:
         return "none"
-    hashes = _hash_examples(X, y)[0]
-    return overlap(sketch, _digest(hashes), *np.unique(hashes, return_counts=True))
+    found = []
+    for table in _arrangements(X, sketch.get("columns", [])):
+        hashes = _hash_examples(table, y)[0]
+        found.append(overlap(sketch, _digest(hashes), *np.unique(hashes, return_counts=True)))
+    return max(found, key=["none", "some", "all"].index)
+
+
+def _column_names(X: Any) -> list[str]:
+    names = (X.dtype.names or ()) if isinstance(X, np.ndarray) else names_of(X)
+    return [str(name) for name in names]
+
+
+def _arrangements(X: Any, fitted: list[str]) -> list[Any]:
+    """Return X, and its columns as at the fit: hashes go by position, but models may go by name."""
+    given = _column_names(X)
+    if not fitted or fitted == given or not Counter(fitted) <= Counter(given):
+        return [X]
+    places: dict[str, list[int]] = {}  # pandas lets columns share a name
+    for place, name in enumerate(given):
+        places.setdefault(name, []).append(place)
+    order = [places[name].pop(0) for name in fitted]
+    if library_of(X) == "pandas":
+        return [X, X.iloc[:, order]]
+    return [X, X.select(order) if library_of(X) == "pyarrow" else X[fitted]]
 
 
 def _hash_examples(X: Any, y: Any) -> tuple[Array, Array]:

@@ -26,7 +26,7 @@ from .._validation import Array, Matrix
 from .._validation.groups import encode_groups, warn_of_mistaken_groups
 from .._validation.labels import check_two_classes, positions_in
 from .._validation.parameters import DELTA, Rule, check_parameters, is_instance_with
-from .._validation.rows import count_rows, indexable, names_of, take_rows
+from .._validation.rows import count_rows, indexable, take_rows
 from .._validation.time_columns import read_columns
 from .._validation.times import in_fitted_units, record_units
 from . import draft_of
@@ -112,7 +112,6 @@ class CertifiedMetaEstimator(
     certificate_: Certificate
     certifying_indices_: Array
     _certifying_subgroups: Mapping[str, tuple[list[Any], Array]] = {}
-    _column_names: tuple[str, ...] = ()
 
     def _fit(self, training: Training) -> dict[str, Any]:
         """Set `estimator_` and `certifying_indices_`, and return the certificate's arguments."""
@@ -169,7 +168,6 @@ class CertifiedMetaEstimator(
                 made = draft.certificate_
                 warn_of_mistaken_groups(groups, made.delta / made.n_candidates, made.n_samples)
             draft._row_sketch = record.sketch
-            draft._column_names = tuple(map(str, names_of(X)))
             rows = draft.certifying_indices_
             draft._certifying_groups = None if truth.groups is None else truth.groups[rows]
             draft._certifying_subgroups = {
@@ -314,7 +312,6 @@ class CertifiedMetaEstimator(
             has_groups=self._certifying_groups is not None,
             loss=own_loss(self.estimator_),
             row_sketch=self._row_sketch,
-            column_names=self._column_names,
             recount=self._recount,
         )
 

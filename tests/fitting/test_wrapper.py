@@ -30,6 +30,19 @@ from sklearn_pacbayes import (
     verify_certificate,
 )
 
+NOISE = np.random.default_rng(0).normal(size=(90, 3))
+
+
+class Blind:
+    """Takes any table, as a model does that picks its columns by name."""
+
+    def fit(self, X, y, eval_set=None):
+        return self
+
+    def predict(self, X):
+        return np.zeros(len(X), int)
+
+
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 KINDS = {
     "folds": CertifiedClassifier,
@@ -132,6 +145,22 @@ def test_sparse_rows_are_recognised_in_a_fit_parameter(rows):
     X, y = sparse.csr_array(rows[0]), rows[1]
     with pytest.warns(UserWarning, match="eval_set holds rows of X"):
         CertifiedClassifier(Stopping()).fit(X, y, eval_set=[(X[:100], y[:100])])
+
+
+@pytest.mark.parametrize(
+    ("X", "moved"),
+    [
+        (pd.DataFrame(NOISE, columns=[10, 20, 30]), [30, 10, 20]),
+        (pd.DataFrame(NOISE, columns=["a", "a", "b"]), ["b", "a"]),
+        (np.rec.fromarrays(NOISE.T, names="a,b,c"), ["c", "a", "b"]),
+    ],
+)
+def test_rows_are_recognised_in_columns_that_have_moved(X, moved):
+    y = np.arange(len(X)) % 2
+    with pytest.warns(UserWarning, match="eval_set holds rows of X"):
+        model = CertifiedClassifier(Blind()).fit(X, y, eval_set=[(X[moved], y.copy())])
+    with pytest.raises(ValueError, match="not fresh ones"):
+        holdout_bound(model, X[moved], y)
 
 
 def test_validation_rows_are_cut_only_if_they_are_x_itself(certified, rows, make_rows):
