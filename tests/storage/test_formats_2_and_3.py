@@ -101,6 +101,14 @@ def test_an_estimator_refuses_its_training_rows_and_takes_fresh_ones(name):
         assert holdout_bound(model, X, y, **groups).risk_bound < 0.5
 
 
+def test_an_estimator_knows_its_training_rows_by_the_names_of_their_columns():
+    training = RECORDS["format_3"]["training"]
+    with pytest.raises(ValueError, match="not fresh ones"):
+        holdout_bound(
+            load("format_3/picker"), pd.DataFrame(training["X"])[[2, 0, 1]], training["two"]
+        )
+
+
 @pytest.mark.parametrize("name", ["gibbs", "certified_groups", "threshold", "selective", "chain"])
 @each_format
 def test_an_estimator_refits(folder, name):
