@@ -39,8 +39,9 @@ def _models_that_know_their_rows(
 
 def _compare(terms: Terms, unwrapped: Unwrapped, X: Any, truth: Truth) -> list[str]:
     overlap = "none"
-    # An older sketch has no names of its own.
-    sketch = {"columns": list(getattr(unwrapped.model, "feature_names_in_", ()))} | terms.row_sketch
+    # An older sketch has no names, nor has one of an array; a model inside may know them.
+    names = terms.row_sketch.get("columns") or getattr(unwrapped.model, "feature_names_in_", ())
+    sketch = terms.row_sketch | {"columns": list(names)}
     # A frozen part may get other columns than X. What its steps reject, it was not fitted on.
     with suppress(ValueError, TypeError, LookupError):
         overlap = seen_before(sketch, unwrapped.model_input(X), truth.y)

@@ -222,3 +222,13 @@ def test_training_rows_are_recognised_in_columns_that_are_picked_by_name(frame, 
     with pytest.raises(ValueError, match="not fresh"):
         holdout_bound(model, X[names], y)
     assert holdout_bound(model, fresh[names], y).n_certifying_samples == 90
+
+
+def test_a_frozen_model_names_the_columns_of_the_array_that_certified_it():
+    rng, y = np.random.default_rng(0), np.arange(90) % 2
+    first, second = (pd.DataFrame(rng.normal(size=(90, 2)), columns=["a", "b"]) for _ in "12")
+    picker = make_column_transformer(("passthrough", [0, 1]))
+    frozen = FrozenEstimator(make_pipeline(picker, LogisticRegression()).fit(first, y))
+    model = CertifiedClassifier(frozen).fit(second.to_numpy(), y)
+    with pytest.raises(ValueError, match="not fresh"):
+        holdout_bound(model, second[["b", "a"]], y)
