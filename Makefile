@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Only the modules that are imported get compiled, and only once.
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo docs test test-oldest test-boosters bench bench-speed bench-validity
 
