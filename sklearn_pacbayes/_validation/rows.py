@@ -59,21 +59,25 @@ def take_rows(X: Any, rows: Array) -> Any:
     return _safe_indexing(X if hasattr(X, "__getitem__") else list(X), rows)
 
 
+def is_table(X: Any) -> bool:
+    """Whether X is a pandas, polars or Arrow table."""
+    return bool(library_of(X)) and len(getattr(X, "shape", ())) == 2
+
+
 def columns_of(X: Any) -> list[Any] | None:
-    """Return the columns of a pandas, polars or Arrow table; None for anything else."""
-    library = library_of(X)
-    if not library or len(getattr(X, "shape", ())) != 2:
+    """Return the columns of a table; None for anything else."""
+    if not is_table(X):
         return None
-    if library == "pandas":
+    if (library := library_of(X)) == "pandas":
         return [column for _, column in X.items()]
     return list(X.get_columns() if library == "polars" else X.columns)
 
 
 def names_of(X: Any) -> list[Any]:
     """Return the names of a table's columns; anything else has none."""
-    if columns_of(X) is None:
+    if not is_table(X):
         return []
-    return list(X.column_names if library_of(X) == "pyarrow" else X.columns)
+    return list(X.schema.names if library_of(X) == "pyarrow" else X.columns)
 
 
 def as_array(column: Any) -> Array:

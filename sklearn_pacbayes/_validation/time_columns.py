@@ -10,7 +10,16 @@ import numpy as np
 from scipy import sparse
 
 from . import Array
-from .rows import as_array, as_numpy_time, as_objects, columns_of, is_missing, library_of
+from .rows import (
+    as_array,
+    as_numpy_time,
+    as_objects,
+    columns_of,
+    is_missing,
+    is_table,
+    library_of,
+    names_of,
+)
 
 _TIMES = (date, timedelta, np.datetime64, np.timedelta64)
 _NUMBER_NAMES = ("int", "uint", "float", "double", "halffloat", "decimal")
@@ -55,10 +64,9 @@ def _is_numeric_array(X: Any) -> bool:
 
 def _names(X: Any) -> list[str] | None:
     """Return the names of a table's columns. As in scikit-learn, only strings are names."""
-    library = library_of(X)
-    if not library or len(getattr(X, "shape", ())) != 2:
+    if not is_table(X):
         return None
-    names = list(X.schema.names if library == "pyarrow" else X.columns)
+    names = names_of(X)
     return list(map(str, names)) if all(isinstance(name, str) for name in names) else None
 
 
@@ -139,10 +147,10 @@ def replace_columns(X: Any, new: dict[int, Times]) -> Any:
 
 
 def _replace_in_frame(X: Any, new: dict[int, Times]) -> Any:
-    library, is_table = library_of(X), columns_of(X) is not None
+    library, has_columns = library_of(X), is_table(X)
     replace = {"pandas": _in_pandas, "polars": _in_polars, "pyarrow": _in_arrow}[library]
     for index, (values, zone, _) in new.items():
-        X = replace(X, index if is_table else None, values, zone)
+        X = replace(X, index if has_columns else None, values, zone)
     return X
 
 
