@@ -31,6 +31,10 @@ def gathered(part):
 
 
 ESTIMATORS, HOLDOUTS, MONITORS = map(gathered, ["estimators", "holdouts", "monitors"])
+ESTIMATORS |= {
+    f"format_3_released/{path.stem}": ESTIMATORS[f"format_3/{path.stem}"]
+    for path in sorted(STORED.glob("format_3_released/*.pickle"))
+}
 each_format = pytest.mark.parametrize("folder", FORMATS)
 
 pytestmark = pytest.mark.filterwarnings(
