@@ -6,6 +6,7 @@ weights are exponential variables over their sum, so it is the probability that 
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +15,8 @@ from scipy.special import betainccinv, log_expit, logit
 from .._validation import Array
 from ._arguments import as_count, as_delta, as_tally
 from ._exponential_sum import TOLERANCE, positive_tail
+
+Tally = tuple[Array, Array]  # values in [0, 1], and how often each occurred
 
 # A mean no further than this above the least loss has a p-value that rounds to 1.
 _NEGLIGIBLE_GAP = 1e-40
@@ -75,6 +78,25 @@ def gaffke(*, losses: ArrayLike, delta: ArrayLike, counts: ArrayLike | None = No
     values, times = np.append(values, 1.0), np.append(times, 1.0)
     invert = np.vectorize(lambda level: _invert(values, times, level), otypes=[float])
     return invert(as_delta(delta))[()]
+
+
+def gaffke_bounds(tallies: Sequence[Tally], deltas: ArrayLike) -> Array:
+    """Return the bound of each tally at its δ."""
+    pairs = zip(tallies, np.broadcast_to(deltas, len(tallies)), strict=True)
+    return np.array([gaffke(losses=v[c > 0], counts=c[c > 0], delta=d) for (v, c), d in pairs])
+
+
+def gaffke_p_values(tallies: Sequence[Tally], means: ArrayLike) -> Array:
+    """Return the p-value of each tally at its mean."""
+    pairs = zip(tallies, np.broadcast_to(means, len(tallies)), strict=True)
+    return np.array([gaffke_p_value(v[c > 0], c[c > 0], mean) for (v, c), mean in pairs])
+
+
+def gaffke_median_bounds(deals: Sequence[Tally], deltas: ArrayLike) -> Array:
+    """Return the median bound of all rows of counts but the last, or the last's if higher."""
+    pairs = zip(deals, np.broadcast_to(deltas, len(deals)), strict=True)
+    limits = [gaffke_bounds([(v, row) for row in c], delta) for (v, c), delta in pairs]
+    return np.array([max(np.median(each[:-1]), each[-1]) for each in limits])
 
 
 def gaffke_p_value(losses: Array, counts: Array, mean: float) -> float:
