@@ -13,7 +13,7 @@ from scipy.stats import binom
 
 from sklearn_pacbayes import bounds, certify_predictions
 from sklearn_pacbayes._metrics import METRICS
-from sklearn_pacbayes._metrics.rates import best_value, observed_value, worst_value
+from sklearn_pacbayes._metrics.families import figure_of
 
 from . import sign_off_laws as laws
 from .held_out_validity import FALSE_ALARM_RATE
@@ -28,6 +28,11 @@ def is_too_good(law, about, limit):
     """Whether a limit flatters the metric of `about`, a guarantee or a rate."""
     truth = law.truth(about.metric, about.label, about.subgroup)
     return limit < truth if METRICS[about.metric].side == "upper" else limit > truth
+
+
+def worst_value(rate, delta):
+    figure = figure_of(rate)
+    return figure.limit(figure.side, delta)
 
 
 def by_family(law, control, limits):
@@ -54,7 +59,7 @@ def unshared(law, certificate):
 
 
 def value_at(rate, mean_loss):
-    return observed_value(replace(rate, total_loss=min(mean_loss, 1) * rate.n_units))
+    return figure_of(rate).value(min(mean_loss, 1))
 
 
 def deals_of(rate):
@@ -176,7 +181,7 @@ def verdicts(rng, delta):
     yield "met", "observed values decide", missed.findings[0].observed <= 0.29999
     yield "refuted", "", certificate.check("error <= 0.3 by subgroup").status == "refuted"
     errors = [r for r in certificate.evidence.rates if r.metric == "error" and r.subgroup]
-    yield "refuted", NOT_SHARED, any(best_value(rate, delta) > 0.3 for rate in errors)
+    yield "refuted", NOT_SHARED, any(figure_of(rate).limit("lower", delta) > 0.3 for rate in errors)
 
 
 SETTINGS = {

@@ -22,12 +22,16 @@ from ._certificate import (
 from ._certificate.report.display import CertificateDisplay
 from ._cross_fit.classifier import CertifiedClassifier
 from ._evaluation.holdout import holdout_bound
+from ._evaluation.means import certify_mean
 from ._evaluation.planning import samples_needed
+from ._evaluation.plans import Plan, plan_sign_off
 from ._evaluation.predictions import certify_predictions
 from ._gibbs.classifier import GibbsClassifier
 from ._gibbs.display import BoundPathDisplay
 from ._gibbs.linear_model import CertifiedSeparator
 from ._monitor.monitor import CertificateMonitor
+from ._ranking.display import RankingDisplay
+from ._ranking.ranking import Ranking, rank_models
 from ._storage.migrations import register_moved_names as _register_moved_names
 from ._thresholds.classifier import CertifiedThresholdClassifier
 from ._thresholds.display import ThresholdDisplay
@@ -54,7 +58,10 @@ __all__ = [
     "GibbsClassifier",
     "Guarantee",
     "HeldOutEvidence",
+    "Plan",
     "Provenance",
+    "Ranking",
+    "RankingDisplay",
     "Rate",
     "TargetNotMetError",
     "ThresholdDisplay",
@@ -63,11 +70,14 @@ __all__ = [
     "__version__",
     "bounds",
     "certify_losses",
+    "certify_mean",
     "certify_predictions",
     "datasets",
     "get_certificate",
     "holdout_bound",
     "make_certificate_scorer",
+    "plan_sign_off",
+    "rank_models",
     "samples_needed",
     "structured",
     "verify_certificate",

@@ -13,7 +13,8 @@ from sklearn.model_selection import (
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from .._certificate import Certificate, charge
+from .._certificate import Certificate, assuming, charge
+from .._certificate.assumptions import assume
 from .._certificate.provenance import describe
 from .._evaluation.models import Terms, Unwrapped, terms_of, unwrap
 from .._evaluation.signing import Doubt, announce
@@ -23,16 +24,6 @@ from .overrides import adaptive_search_error, check_model, check_wrapper
 from .searches import charge_searches, check_winner
 from .splitters import check_splitters
 from .upstream import UnsafeStepError, check_carried, check_frozen, check_steps, leaves_of
-
-_TRUSTED_STEPS = Doubt(
-    "The model was fitted through the steps now in front of it, and they learnt nothing from "
-    "these rows. This was not checked, because trust_upstream=True."
-)
-_CHECKED_STEPS = Doubt(
-    "The model was fitted through the steps now in front of it, and no later fit has failed "
-    "halfway. Functions and steps that claim to be stateless are so, and treat each row alone. "
-    "New rows have the columns and units of the old ones, time stamps included."
-)
 
 
 def get_certificate(fitted: Any, *, trust_upstream: bool = False) -> Certificate:
@@ -124,15 +115,9 @@ def get_certificate(fitted: Any, *, trust_upstream: bool = False) -> Certificate
     doubts += check_splitters(searches, [unwrapped.steps, terms.inner], terms.has_groups)
     choices = DensityChoices() if trust_upstream else _check_upstream(unwrapped, terms)
     doubts += check_carried(unwrapped, terms, trust_upstream)
-    doubts += [
-        Doubt(
-            f"Nothing sparse went into the step {name!r} or came out of its branches. Otherwise "
-            "the rows chose between dense and sparse output, which sparse_threshold=0 rules out."
-        )
-        for name in choices.if_fed_sparse
-    ]
+    doubts += [Doubt(assume("nothing_sparse", step=repr(name))) for name in choices.if_fed_sparse]
     if unwrapped.steps:
-        doubts.append(_TRUSTED_STEPS if trust_upstream else _CHECKED_STEPS)
+        doubts.append(Doubt(assume("trusted_steps" if trust_upstream else "checked_steps")))
 
     certificate: Certificate = unwrapped.model.certificate_
     certificate = charge(certificate, 2 ** len(choices.certain), "dense or sparse forms")
@@ -142,16 +127,14 @@ def get_certificate(fitted: Any, *, trust_upstream: bool = False) -> Certificate
 
 def _annotated(certificate: Certificate, unwrapped: Unwrapped, doubts: list[Doubt]) -> Certificate:
     # The fit has already warned of the doubts that its certificate lists.
-    added = announce(doubt for doubt in doubts if doubt.assumption not in certificate.assumptions)
+    added = announce(d for d in doubts if d.assumption.sentence not in certificate.assumptions)
     wrappers = [
         wrapper for wrapper in unwrapped.wrappers if not isinstance(wrapper, FrozenEstimator)
     ]
     if not wrappers and not added:
         return certificate
     return replace(
-        certificate,
-        assumptions=(*certificate.assumptions, *added),
-        wrapper=describe(wrappers[0]) if wrappers else None,
+        assuming(certificate, *added), wrapper=describe(wrappers[0]) if wrappers else None
     )
 
 

@@ -7,6 +7,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
 
+from .._certificate.assumptions import assume
 from .._evaluation.models import Terms
 from .._evaluation.signing import Doubt
 from . import FRESH_ROWS, no_certificate
@@ -72,8 +73,7 @@ def _check_overrides(thing: Any, author: type, predicting: tuple[str, ...]) -> I
     ]
     if methods := ", ".join(["fit", *internal] if "fit" in replaced else internal):
         yield Doubt(
-            f"The code that {name} has in place of {methods} does not repeat, drop or learn from "
-            "the rows, pick among fits, or change a prediction. This was not checked.",
+            assume("overriding_code", name=name, methods=methods),
             f"This {name} overrides {methods}, and the certificate is false if that code repeats, "
             "drops or learns from the rows, picks among fits, or changes a prediction. To be sure, "
             f"{', or '.join(cures)}.",

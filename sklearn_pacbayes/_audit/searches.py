@@ -10,6 +10,7 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, ParameterGrid, RandomizedSearchCV
 
 from .._certificate import Certificate, charge
+from .._certificate.assumptions import assume
 from .._certificate.provenance import RUN_OPTIONS, describe
 from .._evaluation.models import is_estimator, parts_of, unwrap
 from .._evaluation.signing import Doubt
@@ -44,8 +45,7 @@ def check_winner(search: Any) -> Iterator[Doubt]:
         is_run_option = name.rpartition("__")[2] in RUN_OPTIONS
         if name in used and not is_run_option and not _is_same_setting(value, used[name]):
             yield Doubt(
-                f"The winner was picked among the {len(candidates):,} settings that the search "
-                f"records, though its {name!r} is not that of the search's estimator.",
+                assume("winner_of_this_search", n_settings=f"{len(candidates):,}", name=repr(name)),
                 f"The {name!r} of best_estimator_ is not that of the search's estimator. If the "
                 "winner is left from an earlier, larger search, the certificate is false. Fit the "
                 "search again to be sure.",

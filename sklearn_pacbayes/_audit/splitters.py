@@ -6,6 +6,7 @@ from typing import Any
 
 from sklearn import model_selection
 
+from .._certificate.assumptions import assume
 from .._evaluation.models import is_splitter, parts_of
 from .._evaluation.signing import Doubt
 from .._fitting.fit_params import splits_by_group
@@ -36,8 +37,7 @@ def check_splitters(searches: list[Any], holders: list[Any], has_groups: bool) -
             if not has_groups:
                 raise _time_order_error(part)
             yield Doubt(
-                "The groups do not drift or depend on each other over time, though a "
-                f"{type(part).__name__} was used.",
+                assume("groups_do_not_drift", splitter=type(part).__name__),
                 f"A {type(part).__name__} suggests that time matters. The certificate holds only "
                 "if the groups are independent draws from one distribution, in any order.",
             )
@@ -70,7 +70,7 @@ def _time_order_error(splitter: Any) -> ValueError:
 
 def _doubt_of_splits(what: str) -> Doubt:
     return Doubt(
-        f"The reason for {what} is not that the rows come in groups or in order of time.",
+        assume("splits_have_no_reason", splits=what),
         f"Cross-validation used {what}. If that is because the rows come in groups or in order of "
         f"time, the certificate is false. For groups, use {_WITH_GROUPS}.",
     )

@@ -1,17 +1,21 @@
 """Whether a certificate belongs to a model, as it is deployed, and to these rows."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
 from .._certificate import Certificate, HeldOutEvidence
-from .._certificate.provenance import PREDICTIONS, describe_parameters
+from .._certificate.provenance import BASELINE_KEY, PREDICTIONS, describe_parameters
 from .._certificate.wording import words_of
-from .._evaluation.holdout import BASELINE, BASELINE_KEY, fresh_outcomes, fresh_truth
+from .._evaluation.columns import By, check_beside
+from .._evaluation.holdout import BASELINE, fresh_outcomes, fresh_truth
+from .._evaluation.losses import Loss
 from .._evaluation.measure import counted_fields, measure_again, metrics_in
 from .._evaluation.models import terms_of, unwrap
 from .._evaluation.row_by_row import N_ROWS_PROBED, check_row_by_row
+from .._evaluation.weights import Population
 from .._fingerprints import record_rows
 from .._storage.records import differences
 from .._validation.alerts import warn
@@ -24,15 +28,17 @@ _GROUNDS = ("n_certifying_samples", "empirical_risk", "complexity", "gamma", "n_
 
 
 def verify_certificate(
-    fitted: Any,
-    X: Any,
-    y: Any,
+    fitted: BaseEstimator,
+    X: object,
+    y: ArrayLike,
     *,
-    groups: Any = None,
+    groups: ArrayLike | None = None,
     certificate: Certificate | None = None,
-    loss: Any = "auto",
-    by: Any = None,
-    baseline: Any = None,
+    loss: Loss = "auto",
+    by: By | None = None,
+    baseline: BaseEstimator | None = None,
+    sample_weight: ArrayLike | None = None,
+    max_weight: float | None = None,
     trust_upstream: bool = False,
 ) -> Certificate:
     """Recount what a certificate rests on, through the model as deployed, and raise if it differs.
@@ -59,6 +65,8 @@ def verify_certificate(
         The columns of subgroups. Like `groups`, they are needed only for `holdout_bound`.
     baseline : fitted estimator, default=None
         The baseline that `holdout_bound` was given.
+    sample_weight, max_weight
+        The weights that `holdout_bound` was given. A certificate remembers its prevalence.
     trust_upstream : bool, default=False
         As in `get_certificate`.
 
@@ -95,9 +103,14 @@ def verify_certificate(
     unwrapped = unwrap(fitted)
     terms = terms_of(unwrapped.model)
     own = None if terms is None else getattr(unwrapped.model, "certificate_", None)
+    population = Population(None, sample_weight, max_weight)
     if certificate is not None and (own is None or _first_difference(certificate, own)):
-        return _verify_on_fresh_rows(fitted, X, y, certificate, groups, by, baseline, loss)
+        return _verify_on_fresh_rows(
+            fitted, X, y, certificate, groups, by, baseline, loss, population
+        )
 
+    population.check()
+    check_beside({"X": X, "y": y}, by, groups=groups)
     current = get_certificate(fitted, trust_upstream=trust_upstream)
     if terms is None or terms.recount is None:
         raise ValueError(
@@ -110,7 +123,7 @@ def verify_certificate(
             f"The certificate allows for {stated.n_candidates} candidates, but this model was "
             f"picked among {current.n_candidates}. Use get_certificate(fitted)."
         )
-    _check_arguments(stated, groups, by, baseline, are_remembered=True)
+    _check_arguments(stated, groups, by, baseline, sample_weight, are_remembered=True)
     try:
         inputs = unwrapped.model_input(X)
     except Exception as error:
@@ -130,7 +143,13 @@ def verify_certificate(
 
 
 def _check_arguments(
-    stated: Certificate, groups: Any, by: Any, baseline: Any, *, are_remembered: bool
+    stated: Certificate,
+    groups: object,
+    by: object,
+    baseline: object,
+    weights: object,
+    *,
+    are_remembered: bool,
 ) -> None:
     """Refuse an argument that the certificate was issued without, or the reverse."""
     if groups is not None and stated.unit != "group":
@@ -138,10 +157,12 @@ def _check_arguments(
             f"The certificate takes its {stated.unit}s to be independent, but these come in "
             "groups. Certify the model again, with groups=."
         )
+    has_prevalence = isinstance(stated.evidence, HeldOutEvidence) and stated.evidence.prevalence
     issued_with = {
+        "sample_weight": (weights, stated.evidence.has_weights and not has_prevalence),
         "groups": (groups, stated.unit == "group"),
         "by": (by, any(g.subgroup for g in stated.guarantees)),
-        "baseline": (baseline, any(words_of(g.metric).difference_of for g in stated.guarantees)),
+        "baseline": (baseline, any(words_of(g).difference_of for g in stated.guarantees)),
     }
     for name, (given, was_given) in issued_with.items():
         if given is not None and not was_given:
@@ -152,7 +173,7 @@ def _check_arguments(
             )
 
 
-def _check_model(fitted: Any, stated: Certificate) -> HeldOutEvidence:
+def _check_model(fitted: BaseEstimator, stated: Certificate) -> HeldOutEvidence:
     record = stated.provenance
     if record is not None and record.estimator == PREDICTIONS:
         raise ValueError(
@@ -180,18 +201,28 @@ def _check_model(fitted: Any, stated: Certificate) -> HeldOutEvidence:
 
 
 def _verify_on_fresh_rows(
-    fitted: Any, X: Any, y: Any, stated: Certificate, groups: Any, by: Any, baseline: Any, loss: Any
+    fitted: BaseEstimator,
+    X: object,
+    y: ArrayLike,
+    stated: Certificate,
+    groups: ArrayLike | None,
+    by: By | None,
+    baseline: BaseEstimator | None,
+    loss: Loss,
+    population: Population,
 ) -> Certificate:
     stored = _check_model(fitted, stated)
-    _check_arguments(stated, groups, by, baseline, are_remembered=False)
+    _check_arguments(stated, groups, by, baseline, population.sample_weight, are_remembered=False)
     _check_digest(stated, X, y, has_steps=False)
-    truth = fresh_truth(fitted, X, y, groups, by, loss)
+    population = population._replace(prevalence=dict(stored.prevalence) or None)
+    truth = fresh_truth(fitted, X, y, groups, by, loss, population)
     outcomes, _ = fresh_outcomes(fitted, baseline, X, truth, loss, metrics_in(stored))
+    outcomes = population.weigh(outcomes)
     counted = counted_fields(outcomes, measure_again(outcomes, stored))
     return _matching(stated, replace(stated, **counted))
 
 
-def _check_digest(stated: Certificate, X: Any, y: Any, *, has_steps: bool) -> None:
+def _check_digest(stated: Certificate, X: object, y: ArrayLike, *, has_steps: bool) -> None:
     if stated.provenance is None:
         return
     if record_rows(X, y).digest != stated.provenance.data_digest:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from .._certificate import BoltzmannEvidence, Certificate
-from .._certificate.assumptions import INDEPENDENT_ROWS, KNOWN_LABELS, NO_PICKING
+from .._certificate.assumptions import assume, stated
 from .._validation import Array
 from .._validation.labels import are_class_weights, encode_labels, weights_of_classes
 from .._validation.parameters import COUNT, check_parameters, require
@@ -23,12 +23,7 @@ from .grid import (
 )
 from .tally import Tally, Units, loss_blocks
 
-_ASSUMPTIONS = (
-    INDEPENDENT_ROWS,
-    "The voters and their losses were fixed without looking at these rows.",
-    "The guarantee for the vote is for classifiers whose loss is 1 when wrong and 0 when right.",
-    NO_PICKING,
-)
+_ASSUMPTIONS = "independent_training_rows", "fixed_voters", "vote_needs_zero_one_loss", "no_picking"
 
 
 class FinitePosterior(NamedTuple):
@@ -161,7 +156,7 @@ def certify_losses(
         n_certifying_samples=n,
         delta=delta,
         n_candidates=int(n_candidates),
-        assumptions=_ASSUMPTIONS if y is None else (*_ASSUMPTIONS, KNOWN_LABELS),
+        **stated(map(assume, _ASSUMPTIONS if y is None else (*_ASSUMPTIONS, "known_labels"))),
         evidence=evidence,
     )
     return FinitePosterior(weights, path, certificate)

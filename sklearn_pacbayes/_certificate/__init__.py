@@ -1,7 +1,7 @@
 """The result of a fit: plain numbers, the guarantees that follow, and their printed form."""
 
 from .._metrics import Rate
-from .certificate import Certificate, charge
+from .certificate import Certificate, assuming, charge
 from .evidence import Evidence
 from .evidence.boltzmann import BoltzmannEvidence, ClassEvidence
 from .evidence.gaussian import GaussianEvidence
@@ -25,5 +25,6 @@ __all__ = [
     "Rate",
     "ThresholdEvidence",
     "Verdict",
+    "assuming",
     "charge",
 ]

@@ -5,17 +5,19 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from .._metrics import METRICS, Subgroup
 from .._storage import checked_format_version
 from .._storage.migrations import certificate_of_holdout, migrate_certificate
 from .._validation.parameters import DELTA, check_parameters, require
-from .evidence import Evidence
+from .assumptions import Assumption
+from .checking import interval_of, verdict_on
+from .evidence import Evidence, guarantees_of
 from .provenance import Provenance
 from .records import Bound, Guarantee, Label, ReadOnlyDict
 from .report.page import as_page
 from .report.rendering import as_html, as_text
 from .report.statement import specialists_table, statement
-from .requirements import interval_of, verdict_on
-from .selection import find_guarantee
+from .selection import find_figure
 from .stored import as_stored, read_certificate
 from .verdict import Verdict
 
@@ -24,22 +26,25 @@ from .verdict import Verdict
 class Certificate:
     """The guarantees on how a fitted model does on new data, with what they rest on.
 
-    Estimators, `holdout_bound` and `certify_predictions` create it. It is immutable, and every
+    Estimators and the functions that certify create it. It is immutable, and every
     guarantee is computed from the plain numbers below. Print it for a statement in plain words. A
     member that does not apply to a model is None or empty.
 
     Attributes
     ----------
     risk_bound : float or None
-        The guarantee on the error of ``predict``. ``float(certificate)`` is the same.
+        The guarantee on the error of ``predict``. ``float(certificate)`` is the same, or that on
+        the mean of `certify_mean`.
     guarantees : tuple of Guarantee
-        Every guarantee; `guarantee` picks one.
+        The usual ones, and those that were asked for. `guarantee` picks one, or derives another.
     unit : {"row", "group", "example"}
         What was drawn independently, and what the guarantees are about.
     delta : float
         The probability with which each family of guarantees may fail.
     assumptions : tuple of str
         What must be true for any of it to hold.
+    warnings : tuple of str
+        What was doubtful about the input.
     n_certifying_samples : int
         The units that the guarantees rest on. ``n_samples`` is another name for it.
     empirical_risk : float or None
@@ -121,6 +126,8 @@ class Certificate:
     # Certificates are equal when they claim the same on the same grounds, wherever they arose.
     provenance: Provenance | None = field(default=None, compare=False)
     wrapper: str | None = field(default=None, compare=False)
+    keyed_assumptions: tuple[Assumption, ...] = field(default=(), compare=False)
+    warnings: tuple[str, ...] = field(default=(), compare=False)
     bounds: Mapping[str, Bound] = field(init=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -128,6 +135,7 @@ class Certificate:
         require(self.n_candidates >= 1, "n_candidates", self.n_candidates, "1 or more")
         object.__setattr__(self, "delta", float(self.delta))
         object.__setattr__(self, "assumptions", tuple(self.assumptions))
+        object.__setattr__(self, "warnings", tuple(self.warnings))
         object.__setattr__(self, "choices", tuple(map(tuple, self.choices)))
         object.__setattr__(self, "bounds", ReadOnlyDict(self.evidence.bounds(self)))
 
@@ -148,27 +156,34 @@ class Certificate:
     @property
     def risk_bound(self) -> float | None:
         """The guarantee on the error of ``predict``."""
-        key = "predict", "error", None
-        return next(
-            (g.value for g in self.guarantees if (g.predictor, g.metric, g.subgroup) == key), None
-        )
+        errors = self.evidence.figures(self, METRICS["error"], None)
+        return errors[0].limit("upper", self._delta_per_candidate) if errors else None
 
     def guarantee(
-        self, metric: str, label: Label | None = None, *, subgroup: tuple[str, Any] | None = None
+        self,
+        metric: str,
+        label: Label | None = None,
+        *,
+        subgroup: Subgroup | None = None,
+        by: str | None = None,
     ) -> Guarantee:
         """Return one guarantee about ``predict``.
 
         Parameters
         ----------
         metric : str
-            "error", "accuracy", "balanced_accuracy", "brier", "answered_error" or
-            "answered_share". With a label: "recall", "precision" or "f1". "roc_auc" takes one if
-            there are more than two classes. Against a baseline: "error_difference",
-            "recall_difference", "brier_difference" or "roc_auc_difference", each the model's value
-            less the baseline's.
+            "error", "accuracy", "balanced_accuracy", "macro_f1", "brier", "mean", "coverage",
+            "answered_error" or "answered_share". With a label: "recall", "precision", "f1",
+            "specificity", "selection_rate" or "coverage". "roc_auc" takes one if there are more
+            than two classes. Against a baseline: "error_difference", "recall_difference",
+            "brier_difference", "roc_auc_difference" or "mean_difference", each the model's value
+            less the baseline's. Any of them may end in "_gap", the highest subgroup's value less
+            the lowest's, or in "_ratio", the lowest over the highest.
         label : label, default=None
         subgroup : (str, value), default=None
             A column of ``by`` and a value in it; None is the value of the rows that lack one.
+        by : str, default=None
+            For a gap or a ratio, the column whose subgroups are compared.
 
         Returns
         -------
@@ -179,10 +194,16 @@ class Certificate:
         ValueError
             If it is not certified. The message says what is.
         """
-        return find_guarantee(self, metric, label, subgroup)
+        figure = find_figure(self, metric, label, subgroup, by)
+        return guarantees_of([figure], figure.side, self._delta_per_candidate)[0]
 
     def interval(
-        self, metric: str, label: Label | None = None, *, subgroup: tuple[str, Any] | None = None
+        self,
+        metric: str,
+        label: Label | None = None,
+        *,
+        subgroup: Subgroup | None = None,
+        by: str | None = None,
     ) -> tuple[float, float]:
         """Return limits on both sides of a metric that was measured on held-out units.
 
@@ -191,14 +212,14 @@ class Certificate:
 
         Parameters
         ----------
-        metric, label, subgroup
+        metric, label, subgroup, by
             As in `guarantee`.
 
         Returns
         -------
         low, high : float
         """
-        return interval_of(self, self.guarantee(metric, label, subgroup=subgroup))
+        return interval_of(self, find_figure(self, metric, label, subgroup, by))
 
     def check(self, *requirements: str) -> Verdict:
         """Decide whether the model is proven to meet requirements that were fixed beforehand.
@@ -206,7 +227,9 @@ class Certificate:
         On held-out units each comparison is tested with the whole of `delta`: to pass them all
         while one is false, that one must pass. So a finding's bound can be tighter than the
         guarantee that holds together with other classes and subgroups. Other certificates are
-        judged by their guarantees, and refute nothing.
+        judged by their guarantees, and refute nothing. If the requirements draw on several
+        families of those, the families share `delta`; a threshold's cannot, so the verdict's
+        confidence falls.
 
         Parameters
         ----------
@@ -214,7 +237,8 @@ class Certificate:
             Each is ``METRIC[LABEL] <= VALUE by COLUMN``, or has ``>=``, such as
             ``"recall[sick] >= 0.8 by sex"``. The value may be a percentage. Without a label, a
             metric by class must hold for every class that has it; for a certified threshold, for
-            the positive one. With ``by``, it must hold in every subgroup of that column.
+            the positive one. With ``by``, it must hold in every subgroup of that column; a
+            gap or a ratio compares those subgroups. A "selection_rate" may be bounded either way.
 
         Returns
         -------
@@ -396,7 +420,8 @@ class Certificate:
         vars(self).update(vars(Certificate.from_dict(state)))
 
     def __float__(self) -> float:
-        return self.guarantee("error").value
+        has_mean = self.evidence.figures(self, METRICS["mean"], None)
+        return self.guarantee("mean" if has_mean else "error").value
 
     def __repr__(self) -> str:
         names = [f"{target}_risk_bound" for target in self.evidence.guarantee_keys()]
@@ -409,6 +434,14 @@ class Certificate:
 
     def _repr_html_(self) -> str:
         return as_html(statement(self))
+
+
+def assuming(certificate: Certificate, *further: Assumption) -> Certificate:
+    return replace(
+        certificate,
+        assumptions=(*certificate.assumptions, *(each.sentence for each in further)),
+        keyed_assumptions=(*certificate.keyed_assumptions, *further),
+    )
 
 
 def charge(certificate: Certificate, count: int, what: str) -> Certificate:

@@ -16,6 +16,7 @@ from .records import ReadOnlyDict
 
 # What stands for the estimator where there were only its predictions. No class has such a name.
 PREDICTIONS = "(predictions only)"
+BASELINE_KEY = "compared with"  # among the parameters
 # These change how a fit runs, and never its result.
 RUN_OPTIONS = ("n_jobs", "verbose", "memory", "pre_dispatch")
 # A longer list may be data, which a certificate must not hold.

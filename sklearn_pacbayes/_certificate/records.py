@@ -25,6 +25,8 @@ class Guarantee:
         The class, for a metric by class.
     subgroup : (str, value) or None
         The column of ``by`` and the value in it, which is None where that was missing.
+    by : str or None
+        For a gap or a ratio, the column whose subgroups it compares.
     side : {"upper", "lower"}
         Whether the metric is at most, or at least, `value`.
     value : float
@@ -50,6 +52,7 @@ class Guarantee:
     metric: str
     label: Label | None = None
     subgroup: tuple[str, Label | None] | None = None
+    by: str | None = None
     side: str
     value: float
     observed: float | None

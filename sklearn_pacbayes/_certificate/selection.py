@@ -1,85 +1,142 @@
-"""The guarantees that a user's words stand for, or an error that says which there are."""
+"""The figures that a user's words stand for, or an error that says which there are."""
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from .._metrics.metrics import refuse_uncertifiable
+from .._metrics import METRICS, Figure, Subgroup
+from .._metrics.metrics import find_metric, refuse_formless, refuse_uncertifiable
 from .._validation.labels import plain_label
 from .._validation.parameters import require
 from .._validation.rows import is_missing
 from .evidence.thresholds import OF_NEGATIVES
-from .records import Guarantee
+from .records import Guarantee, Label
 from .wording import some_of
 
 if TYPE_CHECKING:
     from .certificate import Certificate
 
 
-def guarantees_on_predict(certificate: Certificate) -> list[Guarantee]:
-    """Return them all, with the accuracy wherever the error is that of wrong labels."""
-    offered = [g for g in certificate.guarantees if g.predictor == "predict"]
+def overall_figures(certificate: Certificate) -> list[Figure]:
+    """Return every figure of ``predict`` that is about all the units, derived ones too."""
+    figures = certificate.evidence.figures
+    offered = [each for metric in METRICS.values() for each in figures(certificate, metric, None)]
     if not offered:
         others = ", ".join(dict.fromkeys(g.predictor for g in certificate.guarantees))
         raise ValueError(
             f"Nothing is certified about predict, only about: {others}. Read `guarantees`, or "
             "wrap the estimator in CertifiedClassifier."
         )
-    has_own = any(g.metric == "accuracy" for g in offered)
-    if has_own or certificate.evidence.wording(certificate).loss is not None:
-        return offered
-    return offered + [_as_accuracy(g) for g in offered if g.metric == "error"]
+    return offered
 
 
-def _as_accuracy(error: Guarantee) -> Guarantee:
-    observed = None if error.observed is None else 1 - error.observed
-    return replace(error, metric="accuracy", side="lower", value=1 - error.value, observed=observed)
-
-
-def users_name(certificate: Certificate, record: Guarantee) -> str:
+def users_name(certificate: Certificate, record: Guarantee | Figure) -> str:
     """Return the name by which the user of this kind of model knows a record's metric.
 
-    If that is not the record's own, as with "specificity", it names the class too.
+    If that is not the record's own, as with a threshold's "specificity", it names the class too.
     """
     names = {certificate.evidence.resolve(name, None): name for name in OF_NEGATIVES}
     return names.get((record.metric, record.label), record.metric)
 
 
-def find_guarantee(certificate: Certificate, metric: str, label: Any, subgroup: Any) -> Guarantee:
-    offered = guarantees_on_predict(certificate)
+def _family(
+    certificate: Certificate, asked: str, label: Label | None, column: str | None
+) -> tuple[list[Figure], Label | None]:
+    """Return the figures of that metric and column, and the label as the evidence has it."""
+    evidence = certificate.evidence
+    base = getattr(find_metric(asked), "spread_of", None)
+    name, meant = evidence.resolve(base or asked, label)
+    metric = find_metric(name)
+    overall = evidence.figures(certificate, metric, None) if metric else []
+    if not (metric and overall) or meant not in (None, *(each.label for each in overall)):
+        raise not_certified(certificate, asked, label)
+    if column is None and base:
+        raise ValueError(
+            f"{asked!r} compares subgroups, so name their column with by. "
+            + _known(evidence.columns())
+        )
+    if column is None:
+        return overall, meant
+    if column not in evidence.columns():
+        raise no_such_subgroup(f"column of subgroups {column!r}", evidence.columns())
+    return evidence.figures(certificate, (base and find_metric(asked)) or metric, column), meant
+
+
+def find_figure(
+    certificate: Certificate, metric: str, label: object, subgroup: Subgroup | None, by: object
+) -> Figure:
+    """Return the one that the arguments of `Certificate.guarantee` name."""
+    place: Subgroup | None = None
     if subgroup is not None:
         is_pair = isinstance(subgroup, tuple | list) and len(subgroup) == 2
         require(is_pair, "subgroup", subgroup, "a column and a value, such as ('sex', 'F')")
-        subgroup = str(subgroup[0]), None if is_missing(subgroup[1]) else plain_label(subgroup[1])
-    label = None if label is None else plain_label(label)
-    wanted = certificate.evidence.resolve(metric, label)
-    candidates = [g for g in offered if (g.metric, g.label) == wanted]
-    if not candidates:
-        raise not_certified(certificate, metric, label)
-    for guarantee in candidates:
-        if guarantee.subgroup == subgroup:
-            return guarantee
-    known = [g.subgroup for g in candidates if g.subgroup]
-    alike = [each for each in known if each[0] == subgroup[0]]
-    raise no_such_subgroup(f"subgroup {subgroup!r}", alike or known)
+        place = str(subgroup[0]), None if is_missing(subgroup[1]) else plain_label(subgroup[1])
+    is_spread = getattr(find_metric(metric), "spread_of", None) is not None
+    if (place if is_spread else by) is not None:
+        raise ValueError(
+            "by= names the column of a gap or a ratio, such as 'recall_gap', and subgroup= the "
+            f"column and the value for any other metric. Pass the other one for {metric!r}."
+        )
+    named = None if label is None else plain_label(label)
+    column = str(by) if by is not None else place and place[0]
+    family, meant = _family(certificate, metric, named, column)
+    if not (candidates := [each for each in family if each.label == meant]):
+        raise not_certified(certificate, metric, named)
+    for figure in candidates:
+        if figure.subgroup == place:
+            return figure
+    raise no_such_subgroup(f"subgroup {place!r}", [each.subgroup for each in candidates])
 
 
-def not_certified(certificate: Certificate, metric: str, label: Any) -> ValueError:
-    refuse_uncertifiable(metric)
-    labels: dict[str, list[Any]] = {}
-    for g in guarantees_on_predict(certificate):
-        known = labels.setdefault(name := users_name(certificate, g), [])
-        if name == g.metric and g.label is not None:
-            known.append(g.label)
+def named_figures(
+    certificate: Certificate, metric: str, label: str | None, column: str | None = None
+) -> list[Figure]:
+    """Return those that a requirement names: without a label, the overall one or every class's."""
+    named = None
+    if label is not None:
+        named = _matching(label, (each.label for each in overall_figures(certificate)))
+    column = None if column is None else str(_matching(column, certificate.evidence.columns()))
+    family, meant = _family(certificate, metric, named, column)
+    return [each for each in family if each.label == meant] or family
+
+
+def _matching(text: str, known: Iterable[Label | None]) -> Label:
+    """Return the known value that is written so, with or without quotes; or else the text."""
+    by_text = {str(value): value for value in known if value is not None}
+    bare = text.strip()
+    is_quoted = len(bare) > 1 and bare[0] == bare[-1] and bare[0] in "'\""
+    for spelling in text, bare, bare[1:-1] if is_quoted else bare:
+        if spelling in by_text:
+            return by_text[spelling]
+    with suppress(ValueError):  # 1 names the label 1.0
+        return next((value for value in by_text.values() if value == float(bare)), text)
+    return text
+
+
+def not_certified(certificate: Certificate, name: str, label: Label | None) -> ValueError:
+    refuse_uncertifiable(name)
+    labels: dict[str, list[Label]] = {}
+    for figure in overall_figures(certificate):
+        known = labels.setdefault(offered := users_name(certificate, figure), [])
+        if offered == figure.metric and figure.label is not None:
+            known.append(figure.label)
+    if (metric := find_metric(name)) and (metric.spread_of or name) not in labels:
+        has_weights = any(rate.weights for f in overall_figures(certificate) for rate in f.rates)
+        refuse_formless(metric, has_groups=certificate.unit == "group", has_weights=has_weights)
     offers = [
-        f"{name!r} with a label among {some_of(known)}" if known else repr(name)
-        for name, known in labels.items()
+        f"{each!r} with a label among {some_of(known)}" if known else repr(each)
+        for each, known in labels.items()
     ]
-    asked = repr(metric) if label is None else f"{metric!r} of {label!r}"
+    asked = repr(name) if label is None else f"{name!r} of {label!r}"
     return ValueError(f"{asked} is not certified. These are: {'; '.join(offers)}.")
 
 
-def no_such_subgroup(asked: str, known: list[Any]) -> ValueError:
-    cure = f"These are: {some_of(known)}." if known else "There are none: certify with by=."
-    return ValueError(f"The {asked} is not certified. {cure}")
+def _known(subgroups: Iterable[object]) -> str:
+    listed = some_of(subgroups)
+    return f"These are: {listed}." if listed else "There are none: certify with by=."
+
+
+def no_such_subgroup(asked: str, known: Iterable[object]) -> ValueError:
+    return ValueError(f"The {asked} is not certified. {_known(known)}")

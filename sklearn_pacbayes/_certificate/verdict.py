@@ -3,11 +3,24 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+from .._metrics import Subgroup, metric_named
+from .._metrics.figures import OTHER_SIDE, grouped
+from .._storage.records import as_plain
 from .evidence.thresholds import spoken
 from .records import Label
 from .report.rendering import Section, as_html, as_text
-from .wording import claim_text, confidence, name_label, name_subgroup, observed_text, words_of
+from .wording import (
+    claim_text,
+    confidence,
+    metric_in_words,
+    name_label,
+    name_subgroup,
+    name_value,
+    observed_text,
+    words_of,
+)
 
 STATUSES = "refuted", "not shown", "met"  # the gravest first
 
@@ -28,6 +41,12 @@ class Finding:
     metric : str
     label : label or None
     subgroup : (str, value) or None
+    by : str or None
+        For a gap or a ratio, the column whose subgroups it compares.
+    pair : (value, value) or None
+        The two of them that decide the status: the one taken as the higher, then the lower.
+    side : {"upper", "lower"}
+        Whether the metric must be at most, or at least, `limit`.
     limit : float
         The value that is required.
     status : {"met", "not shown", "refuted"}
@@ -37,18 +56,22 @@ class Finding:
     n_units : int
         How many rows, groups or examples `observed` was counted on.
     guarantee : float
-        The certificate's own limit. It is weaker than `bound` if it shares δ with others.
+        The certificate's own limit, which may have another share of δ than `bound`.
     refuting_bound : float or None
         The limit on the metric's good side, if that refutes the requirement.
     n_more_units : int or None
-        If it is not shown but was observed: about how many more such units would show it.
+        If it is not shown but was observed: how many fresh such units would show it four times in
+        five, as in `plan_sign_off`. Only the first 50 such findings have it.
     """
 
     requirement: str
     name: str
     metric: str
     label: Label | None
-    subgroup: tuple[str, Label | None] | None
+    subgroup: Subgroup | None
+    by: str | None = None
+    pair: tuple[Label | None, Label | None] | None = None
+    side: str = ""
     limit: float
     status: str
     bound: float
@@ -57,6 +80,12 @@ class Finding:
     guarantee: float
     refuting_bound: float | None
     n_more_units: int | None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "side", self.side or metric_named(self.metric).side)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Finding.__init__(self, **state)  # which fills in what an earlier release did not store
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -72,17 +101,30 @@ class Verdict:
         The gravest among the findings. "not shown" means that the data prove neither.
     findings : tuple of Finding
     delta : float
+        The certificate's; or a multiple, if the requirements draw on several families of
+        guarantees of a threshold, which cannot be recomputed to share it.
     unit : {"row", "group", "example"}
+    loss : str or None
+        What the error is the mean of; None for wrong labels.
+    remarks, warnings : tuple of str
+        What the figures are about, and what is doubtful in the requirements.
     """
 
     findings: tuple[Finding, ...]
     delta: float
     unit: str
+    loss: str | None = None
+    remarks: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
     @property
     def status(self) -> str:
         """The gravest status among the findings."""
         return min((finding.status for finding in self.findings), key=STATUSES.index)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the status, `delta` and every finding, as JSON holds them."""
+        return {"status": self.status, **as_plain(self)}
 
     def __bool__(self) -> bool:
         return self.status == "met"
@@ -103,26 +145,35 @@ def tally(findings: Sequence[Finding]) -> str:
 
 
 def _is_tighter(finding: Finding) -> bool:
-    return not math.isclose(finding.bound, finding.guarantee, abs_tol=1e-12)
+    is_below = finding.bound < finding.guarantee
+    is_same = math.isclose(finding.bound, finding.guarantee, abs_tol=1e-12)
+    return not is_same and is_below == (finding.side == "upper")
 
 
-def explain(finding: Finding, unit: str, subject: str | None = None) -> str:
+def subject_of(finding: Finding, loss: str | None) -> str:
+    is_own = finding.name == finding.metric
+    return metric_in_words(words_of(finding), loss) if is_own else spoken(finding.name)
+
+
+def explain(finding: Finding, verdict: Verdict) -> str:
     """Say what a finding is about, and why it has its status."""
-    metric, words = finding.metric, words_of(finding.metric)
-    text = subject or spoken(finding.name)
-    if finding.label is not None and finding.name == metric:
+    metric, text = words_of(finding), subject_of(finding, verdict.loss)
+    if finding.label is not None and finding.name == finding.metric:
         text += f" for {name_label(finding.label)}"
     if finding.subgroup is not None:
         text += f" where {name_subgroup(finding.subgroup)}"
+    if finding.by is not None:
+        text += f" by {name_label(finding.by)}"
     if finding.refuting_bound is not None:
-        other_side = "lower" if words.side == "upper" else "upper"
-        text += f" is {claim_text(metric, other_side, finding.refuting_bound)}"
+        text += f" is {claim_text(metric, finding.refuting_bound, OTHER_SIDE[finding.side])}"
     else:
-        mark = "*" if _is_tighter(finding) else ""
-        text += f" is {claim_text(metric, words.side, finding.bound)}{mark}"
+        text += f" is {claim_text(metric, finding.bound)}{'*' * _is_tighter(finding)}"
     text += f" (observed: {observed_text(metric, finding.observed, finding.n_units)})."
+    if finding.pair is not None:
+        high, low = map(name_value, finding.pair)
+        text += f" That is set by how far {high} may lie above {low}."
     if finding.n_more_units is not None:
-        text += f" About {finding.n_more_units:,} more such {unit}s would show it."
+        text += f" About {finding.n_more_units:,} more such {verdict.unit}s would show it."
     return text
 
 
@@ -135,9 +186,12 @@ def footnotes(verdict: Verdict) -> Iterator[str]:
         )
     if any(finding.n_more_units for finding in verdict.findings):
         yield (
-            f"More {verdict.unit}s would show it if they fared like these. Every further check is "
-            "one more chance of a false pass, so collect enough at once."
+            f"That many fresh {verdict.unit}s, checked by themselves, pass four times in five if "
+            "the model is as good as it looks. Every further check is one more chance of a false "
+            "pass, so plan for all the requirements at once (plan_sign_off, or --plan)."
         )
+    yield from verdict.remarks
+    yield from (f"Warning: {text}" for text in verdict.warnings)
 
 
 def conclusion(verdict: Verdict) -> str:
@@ -153,13 +207,9 @@ def _sections(verdict: Verdict) -> list[Section]:
     sections = [
         Section(
             (" ".join(text.split()),),
-            bullets=tuple(
-                f"{finding.status}: {explain(finding, verdict.unit)}"
-                for finding in verdict.findings
-                if finding.requirement == text
-            ),
+            bullets=tuple(f"{each.status}: {explain(each, verdict)}" for each in findings),
         )
-        for text in dict.fromkeys(finding.requirement for finding in verdict.findings)
+        for text, findings in grouped(verdict.findings, lambda each: each.requirement).items()
     ]
     if notes := tuple(footnotes(verdict)):
         sections.append(Section(notes))

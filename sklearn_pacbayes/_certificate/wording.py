@@ -1,13 +1,21 @@
 """Numbers and labels as a statement prints them. A printed limit is still a limit."""
 
+from __future__ import annotations
+
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal, localcontext
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal, localcontext
+from typing import TYPE_CHECKING
 
-from .._metrics import METRICS, Metric
-from .records import Label
+from .._metrics import METRICS, Metric, Subgroup, metric_named
+from .records import Guarantee, Label
 
+if TYPE_CHECKING:
+    from .evidence import Evidence
+    from .verdict import Finding
+
+_MOST_SHARES_SHOWN = 6
 GROUPS_COUNT_EQUALLY = (
     "Every figure is about a new group: each group counts equally, whatever its size, so none is "
     "a rate over pooled rows. A figure about some of the rows is about groups that have such rows."
@@ -38,79 +46,100 @@ def percent_floor(bound: float) -> str:
     return "0%" if bound <= 0 else _percent(bound, _decimals(1 - bound), ROUND_FLOOR)
 
 
-def words_of(metric: str) -> Metric:
-    """Return the metric of a guarantee, for its name and meaning."""
-    if metric == "error_or_tie":
-        return replace(METRICS["error"], spoken="error, counting ties")
-    return METRICS[metric]
+def words_of(record: Guarantee | Finding) -> Metric:
+    """Return the metric of a record, on the side that the record is about."""
+    if record.metric == "error_or_tie":
+        return replace(METRICS["error"], spoken="error, counting ties", side=record.side)
+    metric = metric_named(record.metric)
+    return metric if metric.side == record.side else replace(metric, side=record.side)
+
+
+def metric_in_words(metric: Metric, loss: str | None) -> str:
+    """Name a metric; the error and what is made of it, by the loss that it is the mean of."""
+    is_loss = loss is not None and metric.needs == "errors"
+    return metric.spoken.replace("error", f"mean {loss}") if is_loss else metric.spoken
 
 
 def _number(value: float, gap: float, rounding: str) -> str:
     place = Decimal(1).scaleb(-2 - _decimals(gap))
-    return f"{Decimal(repr(float(value))).quantize(place, rounding):f}"
+    return f"{Decimal(repr(float(value))).quantize(place, rounding, Context(prec=400)):f}"
 
 
-def _amount(metric: str, size: float, rounding: str) -> str:
+def _amount(metric: Metric, size: float, rounding: str) -> str:
     """Write the size of a difference."""
-    if words_of(metric).is_share:
+    if metric.is_share:
         return _percent(size, _decimals(size), rounding).replace("%", " points")
     return _number(size, size, rounding)
 
 
-def _gain(metric: str, difference: float) -> float:
-    return -difference if words_of(metric).side == "upper" else difference
+def _gain(metric: Metric, difference: float) -> float:
+    return -difference if metric.side == "upper" else difference
 
 
-def limit_text(metric: str, side: str, value: float) -> str:
+def limit_text(metric: Metric, value: float, side: str | None = None) -> str:
     """Write a limit, rounded to its safe side; that on a difference, in words."""
-    if words_of(metric).difference_of:
-        gain, is_least = _gain(metric, value), side == words_of(metric).side
+    side = side or metric.side
+    rounding = ROUND_CEILING if side == "upper" else ROUND_FLOOR
+    if metric.difference_of:
+        gain, is_least = _gain(metric, value), side == metric.side
         if (gain > 0) == is_least and gain != 0:
             word = "better" if is_least else "worse"
             return f"{word}, by at least {_amount(metric, abs(gain), ROUND_FLOOR)}"
         word = "worse" if is_least else "better"
         return f"at most {_amount(metric, abs(gain), ROUND_CEILING)} {word}"
-    if words_of(metric).is_share:
+    if metric.gap_of:
+        return _amount(metric, value, rounding)
+    if metric.is_share:
         return percent_ceiling(value) if side == "upper" else percent_floor(value)
-    if side == "upper":
-        return _number(value, value, ROUND_CEILING)
-    return _number(value, 1 - value, ROUND_FLOOR)
+    is_near_one = side == "lower" and not metric.has_own_units
+    return _number(value, 1 - value if is_near_one else abs(value), rounding)
 
 
-def claim_text(metric: str, side: str, value: float) -> str:
-    limit = limit_text(metric, side, value)
-    if words_of(metric).difference_of:
+def claim_text(metric: Metric, value: float, side: str | None = None) -> str:
+    limit = limit_text(metric, value, side)
+    if metric.difference_of:
         return limit
-    return f"{'at most' if side == 'upper' else 'at least'} {limit}"
+    return f"{'at most' if (side or metric.side) == 'upper' else 'at least'} {limit}"
 
 
-def required_text(metric: str, limit: float) -> str:
+def required_text(metric: Metric, limit: float) -> str:
     """Write a required limit with all its digits."""
-    words = words_of(metric)
-    size = f"{Decimal(repr(abs(limit))).scaleb(2 if words.is_share else 0).normalize():f}"
-    if not words.difference_of:
-        return f"{'at most' if words.side == 'upper' else 'at least'} {size}{'%' * words.is_share}"
-    if words.is_share:
+    exact = Decimal(repr(abs(limit) if metric.difference_of else limit + 0.0))
+    size = f"{exact.scaleb(2 if metric.is_share else 0).normalize():f}"
+    if metric.is_share and (metric.difference_of or metric.gap_of):
         size += " point" if size == "1" else " points"
+    elif metric.is_share:
+        size += "%"
+    if not metric.difference_of:
+        return f"{'at most' if metric.side == 'upper' else 'at least'} {size}"
     if _gain(metric, limit) > 0:
         return f"better, by at least {size}"
     return f"at most {size} worse" if limit else "no worse"
 
 
-def value_text(metric: str, value: float) -> str:
+def value_text(metric: Metric, value: float) -> str:
     """Write an observed value."""
-    if not words_of(metric).difference_of:
-        return f"{value:.1%}" if words_of(metric).is_share else f"{value:.3f}"
-    gain = _gain(metric, round(value, 12))  # a mean of halves leaves a residue
-    amount = _amount(metric, abs(gain), ROUND_HALF_EVEN)
-    return f"{amount} {'better' if gain > 0 else 'worse'}" if gain else "equal"
+    rounded = round(value, 12) + 0.0  # a mean of halves leaves a residue
+    if metric.difference_of:
+        gain = _gain(metric, rounded)
+        amount = _amount(metric, abs(gain), ROUND_HALF_EVEN)
+        return f"{amount} {'better' if gain > 0 else 'worse'}" if gain else "equal"
+    if metric.gap_of:
+        return _amount(metric, rounded, ROUND_HALF_EVEN)
+    if metric.has_own_units:
+        return _number(rounded, abs(rounded), ROUND_HALF_EVEN)
+    return f"{value:.1%}" if metric.is_share else f"{value:.3f}"
 
 
-def observed_text(metric: str, observed: float | None, n_units: int) -> str:
-    if observed is None:
-        return "not recorded" if n_units else "no cases"
-    link = "of" if words_of(metric).is_share and not words_of(metric).difference_of else "on"
-    return f"{value_text(metric, observed)} {link} {n_units:,}"
+def observed_text(metric: Metric, observed: float | None, n_units: int) -> str:
+    if observed is not None:
+        is_count = metric.is_share and not (metric.difference_of or metric.gap_of)
+        return f"{value_text(metric, observed)} {'of' if is_count else 'on'} {n_units:,}"
+    if n_units and metric.spread_of:
+        return "a subgroup has no cases"
+    if n_units and metric.derived is not None and metric.derived.rests_on != ("error",):
+        return "a class has no cases"
+    return "not recorded" if n_units and not metric.is_like_precision else "no cases"
 
 
 def confidence(delta: float) -> str:
@@ -121,6 +150,12 @@ def confidence(delta: float) -> str:
             place = Decimal(1).scaleb(min(failure.adjusted() - 1, -1))
             failure = failure.quantize(place, ROUND_CEILING)
         return f"{(100 - failure).normalize():f}%"
+
+
+def rough_count(needed: float) -> int:
+    """Round an estimate up to two digits, which are all that it merits."""
+    step = 10 ** max(math.floor(math.log10(needed)) - 1, 0)
+    return math.ceil(needed / step) * step
 
 
 def name_label(label: Label | None) -> str:
@@ -134,7 +169,7 @@ def name_value(value: Label | None) -> str:
     return "(missing)" if value is None else name_label(value)
 
 
-def name_subgroup(subgroup: tuple[str, Label | None]) -> str:
+def name_subgroup(subgroup: Subgroup) -> str:
     return f"{name_label(subgroup[0])} = {name_value(subgroup[1])}"
 
 
@@ -144,8 +179,38 @@ def some_of(items: Iterable[object], most: int = 10) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
-def baseline(commonest: Label | None, count: int, n_rows: int) -> str:
+def guessing(commonest: Label, share: float, rows: str = "the certifying rows") -> str:
     return (
         f"For comparison, always guessing the commonest class ({name_label(commonest)}) is wrong "
-        f"on {1 - count / n_rows:.1%} of the certifying rows."
+        f"on {1 - share:.1%} of {rows}."
+    )
+
+
+def mix_text(shares: Mapping[Label, float], digits: int = 3) -> str:
+    parts = [f"{100 * share:.{digits}g}% {name_label(label)}" for label, share in shares.items()]
+    if len(parts) > _MOST_SHARES_SHOWN:
+        parts[_MOST_SHARES_SHOWN - 1 :] = [f"{len(parts) - _MOST_SHARES_SHOWN + 1:,} more classes"]
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+
+
+def mix_remark(evidence: Evidence, names: Iterable[str]) -> str | None:
+    """Say that a precision is for the certifying units' own mix, if any of these rests on one."""
+    metrics = (metric_named(name) for name in set(names) - {"error_or_tie"})
+    if evidence.has_weights or not any(metric.is_like_precision for metric in metrics):
+        return None
+    shares = evidence.class_shares()
+    mix = f", which are {mix_text(shares)}" if shares else ""
+    return (
+        f"A precision or an F1 depends on the mix of the classes in these {evidence.unit}s{mix}. "
+        "It does not hold where the mix is another; for that, certify at a stated prevalence."
+    )
+
+
+def coverage_remark(mean_size: float, *, has_classes: bool) -> str:
+    size = (
+        f"A set held {mean_size:.2f} classes" if has_classes else f"The width was {mean_size:.4g}"
+    )
+    return (
+        f"{size} on average, which is observed and not guaranteed. Coverage is over all rows, and "
+        "not for each: on some kinds of row it can be far lower."
     )

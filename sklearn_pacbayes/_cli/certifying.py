@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._certificate import Certificate, Verdict
+from .._certificate import Certificate, Verdict, assuming
+from .._certificate.assumptions import assume
 from .._certificate.requirements import SUBJECT
 from .._certificate.wording import some_of
 from .._evaluation.predictions import certify_predictions
@@ -214,16 +215,14 @@ def _with_origin(
     certificate: Certificate, names: Mapping[str, list[str]], n_dropped: int, n_rows: int
 ) -> Certificate:
     """Record which columns were certified, and how many rows were not."""
-    assumptions, record = certificate.assumptions, certificate.provenance
+    record = certificate.provenance
     if n_dropped:
-        assumptions += (
-            f"New rows are complete. Of the file's {n_rows:,} rows, {n_dropped:,} had a missing "
-            "value and went uncounted, so nothing is certified about rows like those.",
-        )
+        facts = {"n_rows": f"{n_rows:,}", "n_dropped": f"{n_dropped:,}"}
+        certificate = assuming(certificate, assume("complete_rows", **facts))
     assert record is not None
     columns = {option: ", ".join(map(repr, each)) for option, each in names.items() if each}
     record = replace(record, parameters={**columns, **record.parameters})
-    return replace(certificate, assumptions=assumptions, provenance=record)
+    return replace(certificate, provenance=record)
 
 
 def _respelt(text: str, arguments: Mapping[str, Any], certificate: Certificate) -> str:

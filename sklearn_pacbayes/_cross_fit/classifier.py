@@ -1,5 +1,6 @@
 """The estimator that certifies any other by cross-fitting."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -7,12 +8,26 @@ import numpy as np
 from sklearn.base import is_classifier
 
 from .._certificate import Certificate, HeldOutEvidence
-from .._certificate.assumptions import NOTHING_LEARNT_BEFORE, UNSEEN_ROWS
 from .._certificate.requirements import SUBJECT
-from .._evaluation.losses import check_loss_is_known, kind_of_output, own_loss, resolve_loss
-from .._evaluation.measure import METRIC_NAMES, counted_fields, measure, measure_again, metrics_in
-from .._evaluation.outcomes import Truth, answers_of, assumptions_of, judge, read_truth
+from .._evaluation.losses import Loss, check_loss_is_known, own_loss, resolve_loss
+from .._evaluation.measure import (
+    METRIC_NAMES,
+    check_size,
+    counted_fields,
+    measure,
+    measure_again,
+    metrics_in,
+)
+from .._evaluation.outcomes import (
+    Truth,
+    answers_of,
+    assumptions_of,
+    assumptions_of_comparing,
+    judge,
+    read_truth,
+)
 from .._evaluation.row_by_row import N_ROWS_PROBED, check_row_by_row
+from .._evaluation.targets import Target, target_of
 from .._fitting.training import Training, other_rows
 from .._fitting.wrapper import CertifiedMetaEstimator
 from .._validation.parameters import COUNT, LOSS, N_JOBS, VERBOSE, Rule, is_integer, seed_sequence
@@ -129,8 +144,8 @@ class CertifiedClassifier(CertifiedMetaEstimator):
         *,
         n_folds: int = 3,
         n_repeats: int = 1,
-        loss: Any = "auto",
-        metrics: Any = "auto",
+        loss: Loss = "auto",
+        metrics: str | Sequence[str] = "auto",
         criterion: str = "error",
         delta: float = 0.05,
         n_jobs: int | None = None,
@@ -173,14 +188,18 @@ class CertifiedClassifier(CertifiedMetaEstimator):
 
     def _fit(self, training: Training) -> dict[str, Any]:
         if is_classifier(self):  # to a tagger, a table is sequences of one length
-            check_loss_is_known(self.loss, training.truth.y)
+            check_loss_is_known(self.loss, training.truth.target)
         has_groups = training.truth.groups is not None
         criteria = read_criteria(self.loss, self.metrics, self.criterion, has_groups=has_groups)
+        classes = training.truth.classes
+        check_size(
+            0 if classes is None else len(classes), training.truth.subgroups, criteria.metrics
+        )
         seed = seed_sequence(self.random_state)
         if self._is_frozen:
             n_candidates, rows, X = 1, np.arange(training.n_rows), training.X
             best = criteria.judge(self.estimator, X, training.truth, "these rows")
-            estimated_risk = best.outcomes.mean_error
+            estimated_risk = best.outcomes.mean_of(best.outcomes.errors)
         else:
             folds = draw_folds(training, int(self.n_folds), int(self.n_repeats), seed)
             options: dict[str, Any] = {"n_jobs": self.n_jobs, "verbose": self.verbose}
@@ -192,13 +211,14 @@ class CertifiedClassifier(CertifiedMetaEstimator):
         for method, answer in best.answers.items():
             check_row_by_row(getattr(best.estimator, method), method, X, answer)
         self.estimator_, self.certifying_indices_, self._loss = best.estimator, rows, self.loss
-        origin = UNSEEN_ROWS if self._is_frozen else NOTHING_LEARNT_BEFORE
+        origin = "unseen_rows" if self._is_frozen else "nothing_learnt_before"
         return {
             **counted_fields(best.outcomes, measure(best.outcomes, criteria.metrics)),
             "estimated_risk": estimated_risk,
             "n_candidates": n_candidates,
             "choices": ((n_candidates, "folds"),) if n_candidates > 1 else (),
-            "assumptions": assumptions_of(best.outcomes, origin, self.loss),
+            "assumptions": assumptions_of(best.outcomes, origin, self.loss)
+            + assumptions_of_comparing(best.outcomes),
         }
 
     def _recertify(self, X: Any, truth: Truth) -> Certificate:
@@ -216,9 +236,9 @@ class CertifiedClassifier(CertifiedMetaEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy; for sequences and trees, one minus the mean certified loss."""
-        if own_loss(self) is None and kind_of_output(y) != "examples":
+        if (target := target_of(y)) is not Target.SEQUENCES and own_loss(self) is None:
             return float(super().score(X, y, sample_weight))
-        read_truth(y, None, count_rows(X))
-        loss = resolve_loss(self._loss, y, own_loss(self))
+        read_truth(y, None, count_rows(X), target=target)
+        loss = resolve_loss(self._loss, target, own_loss(self))
         assert loss is not None  # only plain labels have none
         return float(1 - np.average(loss.function(y, self.predict(X)), weights=sample_weight))

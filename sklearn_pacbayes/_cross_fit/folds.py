@@ -1,6 +1,6 @@
 """The best of m folds: every clone is bounded on its own fold at δ/m, so any one may be kept."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -8,7 +8,10 @@ import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
 from .._certificate import Certificate
-from .._certificate.requirements import SUBJECT, named_guarantees
+from .._certificate.evidence import guarantees_of
+from .._certificate.requirements import SUBJECT
+from .._certificate.selection import named_figures
+from .._evaluation.losses import Loss
 from .._evaluation.measure import checked_metric, counted_fields, measure, named_metrics
 from .._evaluation.outcomes import Truth, answers_of, judge
 from .._fitting.seeding import split_units
@@ -35,7 +38,7 @@ class Candidate(NamedTuple):
 class Criteria(NamedTuple):
     """What is measured on each fold, and which of it picks the winner."""
 
-    loss: Any
+    loss: Loss
     metrics: list[Metric] | None  # None stands for all that follow from predict
     decisive: Metric
     label: str | None
@@ -52,14 +55,19 @@ class Criteria(NamedTuple):
             outcomes, measure(replace(outcomes, subgroups={}), [self.decisive])
         )
         certificate = Certificate(**counted, delta=delta, assumptions=())
-        named = named_guarantees(certificate, self.decisive.name, self.label)
+        figures = named_figures(certificate, self.decisive.name, self.label)
+        named = guarantees_of(figures, figures[0].side, delta)
         return max(g.value if g.side == "upper" else -g.value for g in named)
 
 
-def read_criteria(loss: Any, metrics: Any, criterion: str, *, has_groups: bool) -> Criteria:
+def read_criteria(
+    loss: Loss, metrics: str | Sequence[str], criterion: str, *, has_groups: bool
+) -> Criteria:
     name, label = SUBJECT.fullmatch(criterion).groups()  # type: ignore[union-attr]
     decisive = checked_metric(name, has_groups=has_groups)
     asked = named_metrics(metrics, has_groups=has_groups)
+    if decisive.spread_of:
+        raise ValueError(f"criterion is about all the rows of a fold, so it cannot be {name!r}.")
     for metric in decisive, *(asked or ()):
         if metric.difference_of:
             raise ValueError(
@@ -124,7 +132,7 @@ def best_of_folds(
         with progress_bar(verbose, "Fitting folds", len(folds)) as advance:
             for fold, tried in zip(folds, streaming(Parallel, n_jobs=n_jobs)(calls), strict=True):
                 advance()
-                errors.append(tried.outcomes.mean_error)
+                errors.append(tried.outcomes.mean_of(tried.outcomes.errors))
                 yield fold, tried
 
     share = delta / len(folds)

@@ -1,17 +1,25 @@
 """Columns that stand beside the labels: predictions, and the subgroups of ``by``."""
 
 from collections.abc import Mapping, Set
-from typing import Any
+from decimal import Decimal
+from numbers import Real
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._certificate.wording import some_of
 from .._metrics import Subgroups
 from .._validation import Array, Label
+from .._validation.alerts import warn
 from .._validation.labels import plain_label
 from .._validation.rows import as_array, as_objects, columns_of, is_missing, library_of, names_of
 
+By: TypeAlias = ArrayLike | Mapping[str, ArrayLike]  # one column, or a dict or a frame of them
 MOST_SUBGROUPS = 1000
+_ALIGN = (
+    "Align them with .loc or .reindex; or, if the rows are in the same order, pass .to_numpy()."
+)
 
 
 def without_tensor(values: Any) -> Any:
@@ -21,6 +29,10 @@ def without_tensor(values: Any) -> Any:
     if not hasattr(values, "detach"):
         return values
     return np.asarray((values.double() if values.is_floating_point() else values).detach().cpu())
+
+
+def given_only(**arguments: object) -> dict[str, Any]:
+    return {name: without_tensor(value) for name, value in arguments.items() if value is not None}
 
 
 def length_of(name: str, values: Any) -> int:
@@ -33,7 +45,7 @@ def length_of(name: str, values: Any) -> int:
     return int(values.shape[0]) if hasattr(values, "shape") else len(values)
 
 
-def check_aligned(given: Mapping[str, Any]) -> None:
+def check_aligned(given: Mapping[str, object]) -> None:
     """Refuse columns of unequal lengths, and pandas objects that name other rows."""
     (first, n_rows), *others = [(name, length_of(name, values)) for name, values in given.items()]
     for name, length in others:
@@ -42,18 +54,36 @@ def check_aligned(given: Mapping[str, Any]) -> None:
                 f"{name} has {length:,} rows, but {first} has {n_rows:,}. Give one entry for each "
                 "row, in the same order."
             )
-    indexes = [
-        (name, x.index)
-        for name, x in given.items()
-        if library_of(x) == "pandas" and hasattr(x, "index")
-    ]
+    indexes = list(_indexes(given).items())
     for name, index in indexes[1:]:
         if not index.equals(indexes[0][1]):
-            raise ValueError(
-                f"The indexes of {name} and {indexes[0][0]} disagree, so their rows may not "
-                "match. Align them with .loc or .reindex; or, if the rows are in the same order, "
-                "pass .to_numpy()."
-            )
+            raise ValueError(_disagreement(name, indexes[0][0]))
+
+
+def _indexes(given: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        k: x.index for k, x in given.items() if library_of(x) == "pandas" and hasattr(x, "index")
+    }
+
+
+def _disagreement(name: str, other: str) -> str:
+    return f"The indexes of {name} and {other} disagree, so their rows may not match. {_ALIGN}"
+
+
+def check_beside(rows: Mapping[str, object], by: By | None = None, **columns: object) -> None:
+    """Refuse a pandas column that names other rows than X and y, which `rows` holds.
+
+    X and y themselves go by position, as everywhere in scikit-learn. If a column agrees with only
+    one of them, it cannot be told which was reordered.
+    """
+    columns |= {f"by[{name!r}]": column for name, column in named_columns(by).items()}
+    for name, index in _indexes(columns).items():
+        # Other checks tell of unequal lengths.
+        anchors = {key: each for key, each in _indexes(rows).items() if len(each) == len(index)}
+        if others := [key for key, each in anchors.items() if not index.equals(each)]:
+            if len(others) == len(anchors):
+                raise ValueError(_disagreement(name, others[-1]))
+            warn(_disagreement(name, others[0]))
 
 
 def as_column(name: str, values: Any) -> Array:
@@ -77,7 +107,27 @@ def as_column(name: str, values: Any) -> Array:
     return column
 
 
-def named_columns(by: Any) -> dict[str, Any]:
+def as_numbers(name: str, values: ArrayLike) -> Array:
+    """Return a finite number for each row."""
+    column = as_column(name, values)
+    if column.dtype.kind not in "biuf":
+        cells = [np.nan if is_missing(cell) else cell for cell in column.tolist()]
+        for row, cell in enumerate(cells):
+            if column.dtype != object or not isinstance(cell, Real | Decimal | np.bool_):
+                raise ValueError(
+                    f"{name} holds {column[row]!r:.40} at row {row}. Convert it to a number."
+                )
+        column = np.array(cells)
+    numbers = column.astype(np.float64)
+    if len(rows := np.flatnonzero(~np.isfinite(numbers))):
+        raise ValueError(
+            f"{name} has a missing or infinite value at row {rows[0]} ({len(rows):,} in all). Fill "
+            "it in. Dropping such rows certifies the others alone."
+        )
+    return numbers
+
+
+def named_columns(by: Any, argument: str = "by") -> dict[str, ArrayLike]:
     """Return the columns of ``by``, each as it was given."""
     if by is None:
         return {}
@@ -92,11 +142,13 @@ def named_columns(by: Any) -> dict[str, Any]:
         pairs = [("subgroup" if name is None or name == "" else name, by)]
     named = {str(name): column for name, column in pairs}
     if len(named) < len(pairs):
-        raise ValueError(f"by has two columns of one name, among {some_of(named)}. Rename one.")
+        raise ValueError(
+            f"{argument} has two columns of one name, among {some_of(named)}. Rename one."
+        )
     return named
 
 
-def read_subgroups(by: Any, **beside: Any) -> dict[str, Subgroups]:
+def read_subgroups(by: By | None, **beside: object) -> dict[str, Subgroups]:
     """Split each column of ``by``, once it is known to match the rows of the arguments `beside`."""
     columns = named_columns(by)
     if columns:
@@ -104,8 +156,21 @@ def read_subgroups(by: Any, **beside: Any) -> dict[str, Subgroups]:
     return {name: _split(f"by[{name!r}]", column) for name, column in columns.items()}
 
 
-def _split(name: str, given: Any) -> Subgroups:
-    column = as_column(name, given)
+def _declared(given: Any) -> list[ArrayLike]:
+    """Return the categories that a column's type lists, whether or not any row has them."""
+    dtype = getattr(given, "dtype", None)
+    if library_of(given) == "pandas" and hasattr(dtype, "categories"):
+        codes = np.arange(len(given.dtype.categories))
+        return [type(getattr(given, "array", given)).from_codes(codes, dtype=dtype)]
+    if library_of(given) == "pyarrow":
+        chunks = getattr(given, "chunks", [given])
+        return [chunk.dictionary for chunk in chunks if hasattr(chunk, "dictionary")]
+    return [given.dtype.categories] if type(dtype).__name__ == "Enum" else []
+
+
+def _split(name: str, given: ArrayLike) -> Subgroups:
+    own, *declared = (as_column(name, each) for each in (given, *_declared(given)))
+    column = np.concatenate([own, *declared])
     if column.dtype.kind in "mM":  # tolist would turn nanoseconds into integers
         texts = (
             np.datetime_as_string(column, "auto")
@@ -126,10 +191,10 @@ def _split(name: str, given: Any) -> Subgroups:
         )
     positions = {value: position for position, value in enumerate(values)}
     codes = {cell: positions[value] for cell, value in names.items()}
-    return Subgroups(values, np.fromiter(map(codes.__getitem__, cells), np.int16, len(cells)))
+    return Subgroups(values, np.fromiter(map(codes.__getitem__, cells), np.int16, len(own)))
 
 
-def _subgroup_value(cell: Any) -> Label | None:
+def _subgroup_value(cell: object) -> Label | None:
     if is_missing(cell):
         return None
     return str(cell) if cell in (np.inf, -np.inf) else plain_label(cell)  # JSON has no infinity

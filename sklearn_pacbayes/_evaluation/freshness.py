@@ -6,18 +6,19 @@ from typing import Any
 
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 
+from .._certificate.assumptions import Assumption
 from .._fingerprints import seen_before
 from .models import Terms, Unwrapped, frozen_parts, terms_of, unwrap
 from .outcomes import Truth
-from .signing import Doubt, announce
+from .signing import announce, spoken_doubt
 
 
-def doubts_of_freshness(estimator: Any, X: Any, truth: Truth) -> tuple[str, ...]:
+def doubts_of_freshness(estimator: Any, X: Any, truth: Truth) -> tuple[Assumption, ...]:
     """Refuse a model's own training rows; warn of lesser doubts, and return them."""
     doubts = []
     for terms, unwrapped in _models_that_know_their_rows(estimator):
         doubts += _compare(terms, unwrapped, X, truth)
-    return announce(Doubt(doubt, warning=doubt) for doubt in doubts)
+    return announce(map(spoken_doubt, doubts))
 
 
 def _models_that_know_their_rows(
@@ -50,15 +51,8 @@ def _compare(terms: Terms, unwrapped: Unwrapped, X: Any, truth: Truth) -> list[s
             "These are the rows that the model was fitted on, and not fresh ones, so a bound from "
             "them would be false. Read get_certificate(model), or pass rows that it has never seen."
         )
-    doubts = []
-    if overlap == "some":
-        doubts.append(
-            "More of these rows are copies of the model's training rows than chance explains. The "
-            "guarantees hold only if they are fresh draws all the same; otherwise use other rows."
-        )
-    if terms.has_groups and truth.groups is None:
-        doubts.append(
-            "The model was fitted on rows in groups, but these rows come without. The guarantees "
-            "hold only if no two of them share a group; otherwise pass groups=."
-        )
-    return doubts
+    applies = {
+        "fresh_despite_copies": overlap == "some",
+        "groups_left_out": terms.has_groups and truth.groups is None,
+    }
+    return [key for key in applies if applies[key]]

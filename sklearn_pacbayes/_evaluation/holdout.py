@@ -1,48 +1,54 @@
 """A guarantee for any fitted model, from rows that it has never seen."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
-from sklearn.base import RegressorMixin
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin
 
 from .._certificate import Certificate
-from .._certificate.assumptions import UNSEEN_ROWS
-from .._certificate.provenance import describe
+from .._certificate.assumptions import Assumption, assume
+from .._certificate.provenance import BASELINE_KEY, describe
 from .._fingerprints import record_rows
 from .._metrics import Metric, Outcomes
-from .._validation.alerts import explaining, warn
+from .._validation import Label
+from .._validation.alerts import collecting, explaining, warn
 from .._validation.groups import warn_of_mistaken_groups
 from .._validation.parameters import DELTA, LOSS, Rule, check_parameters, is_instance_with
 from .._validation.rows import count_rows
 from .classes import complete_column, has_fractions
+from .columns import By, check_aligned, check_beside, given_only
 from .freshness import doubts_of_freshness
-from .losses import kind_of_output
+from .losses import Loss
 from .measure import METRIC_NAMES, counted_fields, measure, named_metrics
 from .models import unwrap
-from .outcomes import Truth, answers_of, assumptions_of, judge, read_truth
+from .outcomes import Truth, answers_of, assumptions_of, assumptions_of_comparing, judge, read_truth
 from .row_by_row import check_row_by_row
-from .scores import can_score
+from .scores import can_score, warn_if_backwards
 from .signing import signature
+from .targets import Target, target_of
+from .weights import Population
 
 BASELINE = Rule(
     lambda x: x is None or is_instance_with(x, "predict"),
     "a fitted model (for its predictions, use certify_predictions)",
 )
-BASELINE_KEY = "compared with"  # among the parameters of a provenance
 
 
 def holdout_bound(
-    estimator: Any,
-    X: Any,
-    y: Any,
+    estimator: BaseEstimator,
+    X: object,
+    y: ArrayLike,
     delta: float = 0.05,
     *,
-    groups: Any = None,
-    loss: Any = "auto",
-    by: Any = None,
-    metrics: Any = "auto",
-    baseline: Any = None,
+    groups: ArrayLike | None = None,
+    loss: Loss = "auto",
+    by: By | None = None,
+    metrics: str | Sequence[str] = "auto",
+    baseline: BaseEstimator | None = None,
+    prevalence: Mapping[Label, float] | None = None,
+    sample_weight: ArrayLike | None = None,
+    max_weight: float | None = None,
 ) -> Certificate:
     """Certify ``estimator.predict`` on fresh, independent rows.
 
@@ -67,6 +73,8 @@ def holdout_bound(
         As in `CertifiedClassifier`: "auto" calls nothing but ``predict``.
     baseline : fitted estimator, default=None
         A model to compare with, such as the one in production. It too must not know these rows.
+    prevalence, sample_weight, max_weight
+        The population to certify for, as in `certify_predictions`.
 
     Returns
     -------
@@ -96,34 +104,60 @@ def holdout_bound(
     >>> round(holdout_bound(GaussianNB().fit(X, y), X_fresh, y_fresh).risk_bound, 2)
     0.11
     """
-    rules = {"delta": DELTA, "loss": LOSS, "metrics": METRIC_NAMES, "baseline": BASELINE}
-    check_parameters(rules, delta=delta, loss=loss, metrics=metrics, baseline=baseline)
-    asked = named_metrics(metrics, has_groups=groups is not None)
-    truth = fresh_truth(estimator, X, y, groups, by, loss)
-    warn_of_mistaken_groups(groups, delta)
-    outcomes, doubts = fresh_outcomes(estimator, baseline, X, truth, loss, asked)
-    counted = counted_fields(outcomes, measure(outcomes, asked))
-    assumptions = assumptions_of(outcomes, UNSEEN_ROWS, loss) + doubts
-    signed = signature(estimator, record_rows(X, y, truth.groups), assumptions)
+    with collecting() as warnings:
+        rules = {"delta": DELTA, "loss": LOSS, "metrics": METRIC_NAMES, "baseline": BASELINE}
+        check_parameters(rules, delta=delta, loss=loss, metrics=metrics, baseline=baseline)
+        population = Population(prevalence, sample_weight, max_weight)
+        asked = named_metrics(metrics, has_groups=groups is not None)
+        truth = fresh_truth(estimator, X, y, groups, by, loss, population)
+        warn_of_mistaken_groups(groups, delta)
+        outcomes, doubts = fresh_outcomes(estimator, baseline, X, truth, loss, asked)
+        outcomes = population.weigh(outcomes)
+        counted = counted_fields(outcomes, measure(outcomes, asked))
+        warn_if_backwards(outcomes, delta)
+        usual = population.assumptions(assumptions_of(outcomes, "unseen_rows", loss), outcomes.unit)
+        assumptions = usual + assumptions_of_comparing(outcomes) + doubts
+        signed = signature(estimator, record_rows(X, y, truth.groups), assumptions)
     if baseline is not None:
         record = signed["provenance"]
         parameters = {**record.parameters, BASELINE_KEY: describe(baseline, as_deployed=True)}
         signed["provenance"] = replace(record, parameters=parameters)
-    return Certificate(**counted, **signed, estimated_risk=counted["empirical_risk"], delta=delta)
+    risk = counted["empirical_risk"]
+    return Certificate(
+        **counted, **signed, estimated_risk=risk, warnings=tuple(warnings), delta=delta
+    )
 
 
-def fresh_truth(estimator: Any, X: Any, y: Any, groups: Any, by: Any, loss: Any) -> Truth:
-    classes = getattr(estimator, "classes_", None)
-    are_numbers = classes is None and callable(loss) and kind_of_output(y) == "labels"
-    if are_numbers:
+def fresh_truth(
+    estimator: BaseEstimator,
+    X: object,
+    y: ArrayLike,
+    groups: ArrayLike | None,
+    by: By | None,
+    loss: Loss,
+    population: Population,
+) -> Truth:
+    population.check()
+    weights = given_only(sample_weight=population.sample_weight)
+    check_beside({"X": X, "y": y}, by, groups=groups, **weights)
+    classes, target = getattr(estimator, "classes_", None), target_of(y)
+    if classes is None and callable(loss) and target is Target.LABELS:
         is_regressor = isinstance(unwrap(estimator).model, RegressorMixin)
-        are_numbers = has_fractions(complete_column("y", y)) or is_regressor
-    return read_truth(y, groups, count_rows(X), classes, has_classes=not are_numbers).divided(by)
+        if has_fractions(complete_column("y", y)) or is_regressor:
+            target = Target.NUMBERS
+    truth = read_truth(y, groups, count_rows(X), classes, target).divided(by)
+    check_aligned({"y": range(count_rows(X)), **weights})
+    return truth
 
 
 def fresh_outcomes(
-    estimator: Any, baseline: Any, X: Any, truth: Truth, loss: Any, asked: Sequence[Metric] | None
-) -> tuple[Outcomes, tuple[str, ...]]:
+    estimator: BaseEstimator,
+    baseline: BaseEstimator | None,
+    X: object,
+    truth: Truth,
+    loss: Loss,
+    asked: Sequence[Metric] | None,
+) -> tuple[Outcomes, tuple[Assumption, ...]]:
     """Return what a model and its baseline did, and the doubts about either."""
     outcomes, doubts = _observe(estimator, X, truth, loss, asked)
     if baseline is None:
@@ -137,14 +171,14 @@ def fresh_outcomes(
             f"The model is judged by its {outcomes.loss_name}, but the baseline by its "
             f"{other.loss_name}. Pass loss=, to compare them by one loss."
         )
-    return replace(outcomes, baseline=other), doubts + tuple(f"Baseline: {x}" for x in further)
+    return replace(outcomes, baseline=other), doubts + tuple(x.of_baseline() for x in further)
 
 
 def _observe(
-    model: Any, X: Any, truth: Truth, loss: Any, asked: Sequence[Metric] | None
-) -> tuple[Outcomes, tuple[str, ...]]:
+    model: BaseEstimator, X: object, truth: Truth, loss: Loss, asked: Sequence[Metric] | None
+) -> tuple[Outcomes, tuple[Assumption, ...]]:
     answers = answers_of(model, X, truth, asked)
-    if truth.classes is None and kind_of_output(truth.y) == "labels":
+    if truth.target is Target.NUMBERS:
         complete_column("predict", answers["predict"])  # a loss could take NaN for right
     outcomes = judge(model, answers, truth, loss, asked)
     doubts = doubts_of_freshness(model, X, truth)
@@ -153,5 +187,5 @@ def _observe(
             check_row_by_row(getattr(model, method), method, X, answer)
     except ValueError as error:
         warn(str(error))
-        doubts += ("Rows are predicted one by one as in this batch, which a check doubts.",)
+        doubts += (assume("doubted_row_by_row"),)
     return outcomes, doubts

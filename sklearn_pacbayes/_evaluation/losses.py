@@ -1,40 +1,35 @@
 """What counts as wrong: another label, a share of wrong tokens, or the caller's own loss."""
 
 from collections.abc import Callable, Mapping, Set
-from typing import Any
+from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from .._validation import Array
+from .._validation.alerts import warn
 from .._validation.labels import as_labels, check_comparable, positions_in
 from .models import RowLoss, terms_of, unwrap
+from .targets import Target, is_collection
+
+LossFunction: TypeAlias = Callable[[Any, Any], ArrayLike]  # of (y_true, y_pred)
+Loss: TypeAlias = str | LossFunction  # or "auto"
+FOR_REGRESSORS = (
+    "For a regressor, use CertifiedRegressor, which certifies intervals; or holdout_bound with "
+    "loss=, such as lambda y, p: abs(y - p) > 5."
+)
 
 
-def _is_collection(item: Any) -> bool:
-    return hasattr(item, "__len__") and not isinstance(item, str | bytes)
-
-
-def kind_of_output(y: Any) -> str:
-    """Return "labels" for one label a row, "table" for several columns, or else "examples"."""
-    shape = getattr(y, "shape", ())
-    if sparse.issparse(y) or (len(shape) > 1 and shape[1:] != (1,)):
-        return "table"
-    if len(shape) > 1 or not _is_collection(y) or isinstance(y, Mapping | Set) or not len(y):
-        return "labels"  # whose check says what is amiss
-    first = next(iter(y))
-    first = first.as_py() if hasattr(first, "as_py") else first
-    return "examples" if _is_collection(first) else "labels"
-
-
-def own_loss(estimator: Any) -> RowLoss | None:
+def own_loss(estimator: object) -> RowLoss | None:
     """Return the loss that a fitted model defines itself, as a decoder does."""
     terms = terms_of(unwrap(estimator).model)
     return None if terms is None else terms.loss
 
 
-def check_loss_is_known(loss: Any, y: Any) -> None:
-    if kind_of_output(y) == "table" and not callable(loss):
+def check_loss_is_known(loss: Loss, target: Target) -> None:
+    if target is Target.TABLE and not callable(loss):
         raise ValueError(
             "y has several columns, so there is more than one way to be wrong. Pass loss=, a "
             "function that gives each row a loss from 0 to 1. For the share of wrong labels: "
@@ -42,18 +37,30 @@ def check_loss_is_known(loss: Any, y: Any) -> None:
         )
 
 
-def resolve_loss(loss: Any, y: Any, own: RowLoss | None) -> RowLoss | None:
+def resolve_loss(loss: Loss, target: Target, own: RowLoss | None) -> RowLoss | None:
     """Return the loss to certify; None stands for wrong labels."""
     if callable(loss):
-        return RowLoss(OWN_FUNCTION, lambda y_true, y_pred: checked_losses(loss, y_true, y_pred))
-    if own is not None or kind_of_output(y) == "labels":
+        return RowLoss(OWN_FUNCTION, partial(checked_losses, loss, target))
+    if own is not None or target is Target.LABELS:
         return own
-    check_loss_is_known(loss, y)
-    return WRONG_TOKENS
+    check_loss_is_known(loss, target)
+    return WRONG_TOKENS._replace(function=_token_losses_of_unknown_rows)
 
 
-def checked_losses(loss: Callable[[Any, Any], Any], y_true: Any, y_pred: Any) -> Array:
-    if kind_of_output(y_true) != "examples":
+def _token_losses_of_unknown_rows(y_true: Any, y_pred: Any) -> Array:
+    losses = token_losses(y_true, y_pred)
+    rows = [_tokens(row, index) for index, row in enumerate(y_true)]
+    if len({len(row) for row in rows}) == 1 < len(rows[0]) and all(set(x) <= {0, 1} for x in rows):
+        warn(
+            f"Each row holds {len(rows[0]):,} zeros and ones, which are taken for tags: the error "
+            "is the share of wrong cells, and is small even if every row is wrong. If the rows are "
+            "one-hot classes, pass numpy.argmax(rows, axis=1); or else say what counts, by loss=."
+        )
+    return losses
+
+
+def checked_losses(loss: LossFunction, target: Target, y_true: Any, y_pred: Any) -> Array:
+    if target is not Target.SEQUENCES:
         # Plain arrays, so that no index of a frame is aligned and lists compare element by element.
         y_true, y_pred = _as_array(y_true), _as_array(y_pred)
     result = loss(y_true, y_pred)
@@ -81,7 +88,7 @@ def _as_array(values: Any) -> Array:
 
 def _tokens(sequence: Any, index: int) -> list[Any]:
     sequence = sequence.as_py() if hasattr(sequence, "as_py") else sequence
-    if not _is_collection(sequence) or isinstance(sequence, Mapping | Set):
+    if not is_collection(sequence) or isinstance(sequence, Mapping | Set):
         raise ValueError(
             f"Output {index} is of type {type(sequence).__name__}, and not a sequence of "
             "tags, like the others. For one label a row, make y a flat list; or else pass loss=, a "
@@ -128,17 +135,17 @@ WRONG_SEQUENCE = RowLoss("whole-sequence error", _any_token_wrong, is_zero_one=T
 NAMED_LOSSES = {loss.name: loss for loss in (WRONG_TOKENS, WRONG_TAGS, WRONG_HEADS, WRONG_SEQUENCE)}
 
 
-def as_predictions(predictions: Any, n_rows: int) -> Array:
+def as_predictions(predictions: ArrayLike, n_rows: int) -> Array:
     try:
         return as_labels(_as_array(predictions), n_rows)
     except ValueError as error:
         raise ValueError(
             "This needs a fitted classifier, whose predict returns one label for each row, and "
-            f"not probabilities or scores. The predictions were refused: {error}"
+            f"not probabilities or scores. The predictions were refused: {error} {FOR_REGRESSORS}"
         ) from error
 
 
-def predicted_indices(classes: Array, predictions: Any, n_rows: int) -> Array:
+def predicted_indices(classes: Array, predictions: ArrayLike, n_rows: int) -> Array:
     """Return each prediction's index in `classes`; any other answer is -1, and so wrong."""
     predicted = as_predictions(predictions, n_rows)
     check_comparable(classes, predicted)

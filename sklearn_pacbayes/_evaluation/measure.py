@@ -1,18 +1,23 @@
 """From outcomes to rates: which metrics are counted, and the evidence that they make."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from functools import partial
+from typing import TypedDict
 
 import numpy as np
 
 from .._certificate import HeldOutEvidence
-from .._metrics import METRICS, Metric, Outcomes, Rate, metric_named, rate_of
+from .._metrics import METRICS, Metric, Outcomes, Rate, Subgroup, Subgroups, metric_named, rate_of
+from .._metrics.metrics import overall, refuse_formless
+from .._metrics.outcomes import given
 from .._validation.parameters import Rule
 
 METRIC_NAMES = Rule(
     lambda x: isinstance(x, str) or (isinstance(x, list | tuple) and len(x)),
     "'auto', or a list of names such as ['error', 'roc_auc']",
 )
+MOST_CELLS = 100_000  # classes times subgroups
 # By member of `Outcomes`: how a caller supplies it, for the model and for a baseline.
 _CURES = {
     "errors": ("predictions: pass y_pred", "baseline"),
@@ -20,10 +25,16 @@ _CURES = {
     "scores": ("scores for the classes: pass y_score", "baseline_score"),
     "probabilities": ("a probability for every class: pass y_score", "baseline_score"),
     "answered": ("a model that abstains: use CertifiedSelectiveClassifier", "baseline"),
+    "values": ("a value for each row: use certify_mean", "baseline"),
+    "covered": (
+        "a CertifiedSetClassifier or a CertifiedRegressor, in holdout_bound; for other sets or "
+        "intervals pass loss=",
+        "baseline",
+    ),
 }
 
 
-def named_metrics(names: Any, *, has_groups: bool) -> list[Metric] | None:
+def named_metrics(names: str | Sequence[str], *, has_groups: bool) -> list[Metric] | None:
     """Look up what a caller asked for; None stands for "auto"."""
     if isinstance(names, str) and names == "auto":
         return None
@@ -31,14 +42,22 @@ def named_metrics(names: Any, *, has_groups: bool) -> list[Metric] | None:
     return [checked_metric(name, has_groups=has_groups) for name in names]
 
 
-def checked_metric(name: Any, *, has_groups: bool) -> Metric:
-    metric = metric_named(name)
-    if has_groups and not metric.has_form_with_groups:
-        raise ValueError(
-            f"{name!r} cannot be certified with groups, since it is no mean over each group's own "
-            "rows. Leave it out, or keep one random row of each group and pass no groups."
-        )
+def checked_metric(name: str, *, has_groups: bool) -> Metric:
+    refuse_formless(metric := metric_named(name), has_groups=has_groups)
     return metric
+
+
+def check_size(
+    n_classes: int, subgroups: Mapping[str, Subgroups], metrics: Sequence[Metric] | None
+) -> None:
+    n_subgroups = sum(len(column.values) for column in subgroups.values())
+    is_by_class = metrics is None or any(m.classes is not overall or m.derived for m in metrics)
+    if is_by_class and n_classes * n_subgroups > MOST_CELLS:
+        raise ValueError(
+            f"{n_classes:,} classes in {n_subgroups:,} subgroups make {n_classes * n_subgroups:,} "
+            f"cells, and the limit is {MOST_CELLS:,}. Merge subgroups, or leave out the metrics by "
+            "class, as with metrics=['error']."
+        )
 
 
 def _lack(metric: Metric, outcomes: Outcomes) -> str | None:
@@ -46,49 +65,107 @@ def _lack(metric: Metric, outcomes: Outcomes) -> str | None:
     cure, argument = _CURES[metric.needs]
     if getattr(outcomes, metric.needs) is None:
         return cure
+    if metric.spread_of:
+        return _lack(METRICS[metric.spread_of], outcomes) if outcomes.subgroups else "by="
     if metric.difference_of and getattr(outcomes.baseline, metric.needs, None) is None:
         return f"the same of a baseline: pass {argument if outcomes.baseline else 'baseline'}"
     return None
 
 
-def _chosen(outcomes: Outcomes, asked: Sequence[Metric] | None) -> list[Metric]:
-    """Return the metrics in the order of their table; the error, wherever there is one."""
-    for metric in asked or ():
+def _is_weighted(metric: Metric, outcomes: Outcomes, index: int | None = None) -> bool:
+    is_unmoved = outcomes.prevalence and metric.ignores_mix(outcomes, index)
+    return outcomes.weights is not None and not is_unmoved
+
+
+def _has_form(metric: Metric, outcomes: Outcomes) -> bool:
+    return (metric.has_form_with_groups or outcomes.groups is None) and (
+        metric.has_form_with_weights or not _is_weighted(metric, outcomes)
+    )
+
+
+def _check(metrics: Sequence[Metric], outcomes: Outcomes) -> None:
+    for metric in metrics:
         if lack := _lack(metric, outcomes):
             raise ValueError(f"The metric {metric.name!r} needs {lack}, or leave it out.")
+        has_weights = _is_weighted(metric, outcomes)
+        refuse_formless(metric, has_groups=outcomes.groups is not None, has_weights=has_weights)
+
+
+def _chosen(outcomes: Outcomes, asked: Sequence[Metric] | None) -> list[Metric]:
+    """Return the metrics to count, in the order of their table. The error is always one."""
     possible = [metric for metric in METRICS.values() if not _lack(metric, outcomes)]
-    if asked is None:
-        asked = [m for m in possible if outcomes.groups is None or m.has_form_with_groups]
-    names = {"error", *(metric.name for metric in asked)}
+    if asked is None:  # with none that has a form, the first says why
+        asked = [metric for metric in possible if _has_form(metric, outcomes)] or possible
+    _check(asked, outcomes)
+    asked = [METRICS[metric.spread_of or metric.name] for metric in asked]
+    names = {"error", *["recall"] * bool(outcomes.prevalence), *(m.name for m in asked)}
+    names |= {metric.difference_of for metric in asked if metric.difference_of}
     if not any(metric.difference_of for metric in asked):  # a baseline is never ignored
         names |= {metric.name for metric in possible if metric.difference_of in names}
-    if "balanced_accuracy" in names:  # it may have to be the mean of these
-        names.add("recall")
-    if outcomes.loss_name is None:  # a certificate then reads it from the error
-        names.discard("accuracy")
+    for metric in asked:
+        if metric.derived is not None:
+            names.update(metric.derived.rests_on)
+            if metric.derived.suffices(outcomes):
+                names.discard(metric.name)
     return [metric for metric in possible if metric.name in names]
 
 
-def _rates(metric: Metric, outcomes: Outcomes, subgroup: Any, method: str | None) -> Iterator[Rate]:
+def _rates(
+    metric: Metric, outcomes: Outcomes, subgroup: Subgroup | None, method: str | None, n_drawn: int
+) -> Iterator[Rate]:
     for index in metric.classes(outcomes):
-        if (losses := metric.losses(outcomes, index)) is not None:
-            key = {"label": None if index is None else outcomes.labels[index], "subgroup": subgroup}
-            yield rate_of(metric.name, losses, outcomes.groups, method, **key)
+        if (losses := metric.losses(outcomes, index)) is None:
+            continue
+        label = None if index is None else outcomes.labels[index]
+        count = partial(
+            rate_of, metric.name, groups=outcomes.groups, label=label, subgroup=subgroup
+        )
+        # Two classes give two rates. With groups, a precision is no function of those.
+        has_two_rates = (
+            subgroup is None and len(outcomes.prevalence) == 2 and all(outcomes.prevalence)
+        )
+        within = metric.mixing.losses if outcomes.groups is None else None
+        if not _is_weighted(metric, outcomes, index):
+            yield count(losses, method=method)
+        elif has_two_rates and (losses.condition is None or within):
+            losses = within(outcomes, index) if within else losses
+            for each, name in enumerate(outcomes.labels):
+                yield count(losses._replace(condition=outcomes.is_of(each)), within=name)
+        else:
+            yield count(losses, weights=outcomes.of_units(given(outcomes.weights)), n_drawn=n_drawn)
 
 
-def measure(
-    outcomes: Outcomes, metrics: Sequence[Metric] | None, methods: Mapping[str, str] | None = None
+def _evidence(
+    outcomes: Outcomes,
+    metrics: Sequence[Metric],
+    asked: tuple[str, ...],
+    methods: Mapping[str, str],
 ) -> HeldOutEvidence:
-    """Count `metrics`, or all that can be; `methods` names the bounds of a stored certificate."""
-    chosen, methods = _chosen(outcomes, metrics), methods or {}
+    check_size(len(outcomes.labels), outcomes.subgroups, metrics)
+    n_drawn = outcomes.n_units
     rates = [
         rate
         for subgroup, part in [(None, outcomes), *outcomes.by_subgroup()]
-        for metric in chosen
+        for metric in metrics
         if subgroup is None or metric.has_form_in_subgroups
-        for rate in _rates(metric, part, subgroup, methods.get(metric.name))
+        for rate in _rates(metric, part, subgroup, methods.get(metric.name), n_drawn)
     ]
-    return HeldOutEvidence(unit=outcomes.unit, loss=outcomes.loss_name, rates=tuple(rates))
+    scored = range(len(outcomes.labels)) if len(outcomes.labels) == 2 else outcomes.scores
+    return HeldOutEvidence(
+        unit=outcomes.unit,
+        loss=outcomes.loss_name,
+        rates=tuple(rates),
+        prevalence=tuple(zip(outcomes.labels, outcomes.prevalence, strict=False)),
+        asked=asked,
+        unscored=tuple(x for c, x in enumerate(outcomes.labels) if scored and c not in scored),
+        mean_size=outcomes.mean_of(outcomes.sizes) if METRICS["coverage"] in metrics else None,
+    )
+
+
+def measure(outcomes: Outcomes, metrics: Sequence[Metric] | None) -> HeldOutEvidence:
+    """Count `metrics`, or all that can be."""
+    asked = dict.fromkeys(metric.name for metric in metrics or () if not metric.is_listed)
+    return _evidence(outcomes, _chosen(outcomes, metrics), tuple(asked), {})
 
 
 def metrics_in(evidence: HeldOutEvidence) -> list[Metric]:
@@ -97,18 +174,35 @@ def metrics_in(evidence: HeldOutEvidence) -> list[Metric]:
 
 def measure_again(outcomes: Outcomes, stored: HeldOutEvidence) -> HeldOutEvidence:
     """Count with the metrics and methods that a certificate names, and not today's defaults."""
-    methods = {rate.metric: rate.method for rate in stored.rates}
-    return measure(outcomes, metrics_in(stored), methods)
+    _check(metrics := metrics_in(stored), outcomes)
+    methods = {rate.metric: rate.method for rate in stored.rates if not rate.weights}
+    # Format 3 dealt an AUC's pairs otherwise, and is known by keeping no variance.
+    is_old = not any(rate.variance is not None for rate in stored.rates)
+    again = _evidence(
+        replace(outcomes, deals_as_in_format_3=is_old), metrics, stored.asked, methods
+    )
+    return (
+        replace(again, rates=tuple(replace(r, variance=None) for r in again.rates))
+        if is_old
+        else again
+    )
 
 
-def counted_fields(outcomes: Outcomes, evidence: HeldOutEvidence) -> dict[str, Any]:
+class Counted(TypedDict):
+    evidence: HeldOutEvidence
+    empirical_risk: float | None
+    n_certifying_samples: int
+    pooled_risk: float | None
+
+
+def counted_fields(outcomes: Outcomes, evidence: HeldOutEvidence) -> Counted:
     """Return the arguments of a `Certificate` that the held-out units determine."""
-    errors = (rate for rate in evidence.rates if (rate.metric, rate.subgroup) == ("error", None))
-    risk = next((rate.mean_loss for rate in errors), None)
-    is_pooled = outcomes.groups is not None and risk is not None
+    risk, pooled = evidence.observed_error, None
+    if outcomes.groups is not None and risk is not None:
+        pooled = float(np.average(given(outcomes.errors), weights=outcomes.weights))
     return {
         "evidence": evidence,
         "empirical_risk": risk,
         "n_certifying_samples": outcomes.n_units,
-        "pooled_risk": float(np.mean(outcomes.errors)) if is_pooled else None,
+        "pooled_risk": pooled,
     }

@@ -5,57 +5,68 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from .._certificate import assumptions
+from .._certificate.assumptions import Assumption, assume, list_assumptions
 from .._metrics import Metric, Outcomes, Subgroups
+from .._metrics.outcomes import given
 from .._validation import Array
 from .._validation.groups import encode_groups
 from .._validation.labels import encode_labels, plain_label
 from .._validation.rows import count_rows, take_rows
-from .columns import read_subgroups
-from .losses import kind_of_output, own_loss, predicted_indices, resolve_loss
+from .columns import By, read_subgroups
+from .losses import Loss, own_loss, predicted_indices, resolve_loss
 from .models import RowLoss
 from .scores import model_scores, scoring_methods
+from .targets import Target, target_of
 
 
 class Truth(NamedTuple):
     """The right answers of some rows, checked."""
 
     y: Any  # as the caller gave it
-    classes: Array | None  # None unless each row has one label
-    labels: Array | None  # indices into `classes`
-    groups: Array | None  # codes
+    target: Target
+    classes: Array | None = None  # for `Target.LABELS`
+    labels: Array | None = None  # indices into `classes`
+    groups: Array | None = None  # codes
     subgroups: Mapping[str, Subgroups] = {}
 
-    def divided(self, by: Any) -> "Truth":
+    def divided(self, by: By | None) -> "Truth":
         return self._replace(subgroups=read_subgroups(by, y=self.y))
 
     def take(self, rows: Array) -> "Truth":
-        labels, groups = (None if part is None else part[rows] for part in self[2:4])
-        subgroups = {name: s._replace(codes=s.codes[rows]) for name, s in self.subgroups.items()}
-        return Truth(take_rows(self.y, rows), self.classes, labels, groups, subgroups)
+        return self._replace(
+            y=take_rows(self.y, rows),
+            labels=None if self.labels is None else self.labels[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            subgroups={name: s._replace(codes=s.codes[rows]) for name, s in self.subgroups.items()},
+        )
 
 
 def read_truth(
-    y: Any, groups: Any, n_rows: int, known_classes: Any = None, *, has_classes: bool = True
+    y: object,
+    groups: ArrayLike | None,
+    n_rows: int,
+    known_classes: ArrayLike | None = None,
+    target: Target | None = None,
 ) -> Truth:
+    """Unless the `target` is given, single values are labels."""
     if n_rows == 0:
         raise ValueError("X has no rows. At least one is required.")
-    codes = encode_groups(groups, n_rows)
-    if has_classes and kind_of_output(y) == "labels":
-        return Truth(y, *encode_labels(y, n_rows, known_classes), codes)
+    codes, target = encode_groups(groups, n_rows), target or target_of(y)
+    if target is Target.LABELS:
+        return Truth(y, target, *encode_labels(y, n_rows, known_classes), codes)
     if count_rows(y) != n_rows:
         raise ValueError(
             f"X and y have inconsistent numbers of samples: {n_rows} rows but {count_rows(y)} "
             "outputs. Give one output for each row."
         )
-    return Truth(y, None, None, codes)
+    return Truth(y, target, groups=codes)
 
 
-def outcomes_of(truth: Truth, predictions: Any, loss: Any, own: RowLoss | None = None) -> Outcomes:
+def outcomes_of(truth: Truth, predictions: Any, loss: Loss, own: RowLoss | None = None) -> Outcomes:
     """Compare predictions with the truth; `own` is the loss that their model defines."""
-    unit = "example" if own is not None or kind_of_output(truth.y) == "examples" else "row"
-    has_classes = truth.classes is not None and own is None
+    unit = "example" if own is not None or truth.target is Target.SEQUENCES else "row"
     outcomes = Outcomes(
         n_rows=count_rows(truth.y),
         unit=unit if truth.groups is None else "group",
@@ -67,10 +78,10 @@ def outcomes_of(truth: Truth, predictions: Any, loss: Any, own: RowLoss | None =
     )
     if predictions is None:
         return outcomes
-    if has_classes:
-        predicted = predicted_indices(truth.classes, predictions, outcomes.n_rows)  # type: ignore[arg-type]
+    if truth.classes is not None and own is None:
+        predicted = predicted_indices(truth.classes, predictions, outcomes.n_rows)
         outcomes = replace(outcomes, predicted=predicted)
-    if (row_loss := resolve_loss(loss, truth.y, own)) is None:
+    if (row_loss := resolve_loss(loss, truth.target, own)) is None:
         return replace(outcomes, errors=outcomes.wrong)
     errors = np.asarray(
         row_loss.function(truth.y, predictions), bool if row_loss.is_zero_one else float
@@ -87,7 +98,7 @@ def answers_of(
 
 
 def judge(
-    model: Any, answers: dict[str, Any], truth: Truth, loss: Any, metrics: Sequence[Metric] | None
+    model: Any, answers: dict[str, Any], truth: Truth, loss: Loss, metrics: Sequence[Metric] | None
 ) -> Outcomes:
     """Return the outcomes of a fitted model, given its `answers_of`."""
     n_rows = count_rows(truth.y)
@@ -99,18 +110,21 @@ def judge(
             )
     outcomes = outcomes_of(truth, answers["predict"], loss, own_loss(model))
     for member, method in scoring_methods(model, truth.classes, metrics).items():
-        columns = model_scores(model, method, answers[method], truth.classes, member)
+        columns = model_scores(model, method, answers[method], given(truth.classes), member)
         outcomes = replace(outcomes, **{member: columns})  # type: ignore[arg-type]
     return outcomes
 
 
-def assumptions_of(outcomes: Outcomes, origin: str, loss: Any) -> tuple[str, ...]:
+def assumptions_of(outcomes: Outcomes, origin: str, loss: Loss) -> tuple[Assumption, ...]:
     """List what these outcomes take on trust; `origin` says why the rows are held out."""
     has_classes = outcomes.predicted is not None or outcomes.scores is not None
-    further = {
-        assumptions.LOSS_ROW_BY_ROW: callable(loss),
-        assumptions.UNSEEN_BY_BASELINE: outcomes.baseline is not None,
-        assumptions.NAMED_SUBGROUPS: bool(outcomes.subgroups),
+    common = list_assumptions(outcomes.unit, origin, has_classes=has_classes)
+    return (*common, *[assume("loss_row_by_row")] * callable(loss))
+
+
+def assumptions_of_comparing(outcomes: Outcomes) -> tuple[Assumption, ...]:
+    applies = {
+        "unseen_by_baseline": outcomes.baseline is not None,
+        "named_subgroups": bool(outcomes.subgroups),
     }
-    common = assumptions.list_assumptions(outcomes.unit, origin, has_classes=has_classes)
-    return (*common, *(text for text, applies in further.items() if applies))
+    return tuple(assume(key) for key in applies if applies[key])

@@ -1,19 +1,8 @@
 """How many labelled rows a guarantee will take, before there are any."""
 
-from bisect import bisect_left
-from dataclasses import dataclass
-
-import numpy as np
-from numpy.typing import ArrayLike
-from scipy.special import betaincc
-
-from .._validation import Array
+from .._metrics.binomial_power import MOST_ROWS, least_rows
 from .._validation.parameters import COUNT, DELTA, OPEN_SHARE, Rule, check_parameters, is_number
 
-_MOST_ROWS = 10**10
-_TEETH_AT_ONCE = 64
-# `bounds.clopper_pearson` rounds up, so a bound that equals the target on paper misses it.
-_ROUNDING = 2e-13
 _RULES = {
     "target": Rule(
         lambda x: is_number(x) and 0 < x < 1,
@@ -62,6 +51,7 @@ def samples_needed(
 
     See Also
     --------
+    plan_sign_off : The same for any requirements, and for labelling in batches.
     holdout_bound : Certify a fitted model on that many fresh rows.
     CertifiedClassifier : Train and certify on one set of rows.
 
@@ -123,64 +113,9 @@ def samples_needed(
             "error rates, so for an accuracy or a recall pass 1 minus each."
         )
     level = float(delta) / int(n_candidates)
-    plan = _Plan(float(target) * (1 - _ROUNDING), float(expected), level)
-    if (n_rows := plan.least_rows(float(power))) > _MOST_ROWS:
+    if (n_rows := least_rows(float(target), float(expected), level, float(power))) > MOST_ROWS:
         raise ValueError(
-            f"This takes more than {_MOST_ROWS:,} rows, which is the limit. Widen the gap between "
+            f"This takes more than {MOST_ROWS:,} rows, which is the limit. Widen the gap between "
             f"target={target!r} and expected={expected!r}."
         )
     return n_rows
-
-
-def _at_most(n_errors: ArrayLike, n_rows: ArrayLike, error: float) -> Array:
-    """Return the binomial probability of at most `n_errors`, which may be −1."""
-    k, n = np.asarray(n_errors, np.float64), np.asarray(n_rows, np.float64)
-    chance = betaincc(np.maximum(k + 1, 1), np.maximum(n - k, 1), error)
-    return np.where(k < 0, 0.0, np.where(k >= n, 1.0, chance))
-
-
-@dataclass(frozen=True)
-class _Plan:
-    target: float
-    expected: float
-    level: float
-
-    def affords(self, n_errors: ArrayLike, n_rows: ArrayLike) -> Array:
-        """Whether the Clopper–Pearson bound of these counts is within the target."""
-        return _at_most(n_errors, n_rows, self.target) <= self.level
-
-    def most_errors(self, n_rows: int) -> int:
-        return bisect_left(range(n_rows), True, key=lambda k: not self.affords(k, n_rows)) - 1
-
-    def fewest_rows(self, n_errors: Array) -> Array:
-        """Return the least size that affords each count, or just over the limit."""
-        low, high = np.zeros_like(n_errors), np.full_like(n_errors, _MOST_ROWS + 1)
-        while (high - low > 1).any():
-            middle = (low + high) // 2
-            is_enough = self.affords(n_errors, middle)
-            low, high = np.where(is_enough, low, middle), np.where(is_enough, middle, high)
-        return high
-
-    def power_ceiling(self, n_rows: int) -> float:
-        """Return the power if a coin may pass one error more, so that all of δ is spent.
-
-        By the Neyman–Pearson lemma no test on these rows has more. That includes the tests that
-        ignore some of them, so unlike the sawtooth below it, this never falls as rows are added.
-        """
-        counts = self.most_errors(n_rows) + np.arange(2)
-        spent, overspent = _at_most(counts, n_rows, self.target)
-        lower, upper = _at_most(counts, n_rows, self.expected)
-        return lower + (upper - lower) * (self.level - spent) / (overspent - spent)
-
-    def least_rows(self, power: float) -> int:
-        nearly = power - 1e-9 * min(power, 1 - power)  # so that rounding skips no answer
-        start = bisect_left(range(_MOST_ROWS), True, key=lambda n: self.power_ceiling(n) >= nearly)
-        # While the affordable count stays the same the power sinks, so only the first size of
-        # each tooth can be the answer.
-        n_errors = max(self.most_errors(start), 0) + np.arange(_TEETH_AT_ONCE, dtype=np.int64)
-        while True:
-            sizes = self.fewest_rows(n_errors)
-            is_last = (_at_most(n_errors, sizes, self.expected) >= power) | (sizes > _MOST_ROWS)
-            if is_last.any():
-                return int(sizes[is_last.argmax()])
-            n_errors += _TEETH_AT_ONCE

@@ -6,37 +6,45 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._certificate import Certificate, Provenance
-from .._certificate.assumptions import NEVER_SEEN
-from .._certificate.provenance import PREDICTIONS, describe
+from .._certificate.assumptions import Assumption, stated
+from .._certificate.provenance import BASELINE_KEY, PREDICTIONS, describe
 from .._metrics import Metric, Outcomes
-from .._validation import Array
+from .._metrics.outcomes import given
+from .._validation import Array, Label
+from .._validation.alerts import collecting
 from .._validation.groups import warn_of_mistaken_groups
 from .._validation.labels import plain_label
 from .._validation.parameters import DELTA, LOSS, check_parameters
-from .._validation.rows import is_missing
+from .._validation.rows import as_objects, is_missing
 from .classes import are_open_ended, complete_column, known_classes, positive_class, scores_by_class
-from .columns import check_aligned, length_of, read_subgroups, without_tensor
-from .losses import kind_of_output
+from .columns import By, check_aligned, given_only, length_of, read_subgroups, without_tensor
+from .losses import Loss
 from .measure import METRIC_NAMES, counted_fields, measure, named_metrics
-from .outcomes import assumptions_of, outcomes_of, read_truth
-from .scores import check_probabilities, ranking, why_no_probabilities
+from .outcomes import Truth, assumptions_of, assumptions_of_comparing, outcomes_of, read_truth
+from .scores import check_probabilities, ranking, warn_if_backwards, why_no_probabilities
+from .targets import Target, target_of
+from .weights import Population
 
 
 def certify_predictions(
-    y_true: Any,
-    y_pred: Any = None,
+    y_true: ArrayLike,
+    y_pred: ArrayLike | None = None,
     *,
-    y_score: Any = None,
-    labels: Any = None,
-    pos_label: Any = None,
-    groups: Any = None,
-    by: Any = None,
-    baseline: Any = None,
-    baseline_score: Any = None,
-    metrics: Any = "auto",
-    loss: Any = "auto",
+    y_score: ArrayLike | None = None,
+    labels: Sequence[Label] | Array | None = None,
+    pos_label: Label | None = None,
+    groups: ArrayLike | None = None,
+    by: By | None = None,
+    baseline: ArrayLike | None = None,
+    baseline_score: ArrayLike | None = None,
+    prevalence: Mapping[Label, float] | None = None,
+    sample_weight: ArrayLike | None = None,
+    max_weight: float | None = None,
+    metrics: str | Sequence[str] = "auto",
+    loss: Loss = "auto",
     delta: float = 0.05,
 ) -> Certificate:
     """Certify any model from its predictions or scores on rows that it has never seen.
@@ -50,7 +58,8 @@ def certify_predictions(
         The right answers: labels, or sequences of tags. With `loss`, they may be numbers or free
         text; if they are classes all the same, name those in `labels`.
     y_pred : array-like of shape (n_samples,), default=None
-        The model's answers. One that is no class counts as wrong.
+        The model's answers. One that is no class counts as wrong. With `loss`, each may be an
+        interval or a set.
     y_score : array-like of shape (n_samples,) or (n_samples, n_classes), default=None
         Scores or probabilities: one column, for `pos_label`, or one for each of `labels`. A
         frame's columns name their classes. Probabilities must sum to 1, within 0.02. Two columns
@@ -65,10 +74,22 @@ def certify_predictions(
         are then about a new group. There is no F1 or ROC AUC with groups.
     by : array-like, dict of array-like or data frame, default=None
         Columns, such as the sex or the site, in whose subgroups the metrics are certified too.
-        Each is split by itself into at most 1,000 values, and a missing value is one of them. A
-        column without a name is called "subgroup".
+        Each is split by itself into at most 1,000 values, and a missing value is one of them, as is
+        a declared category without rows. A column without a name is called "subgroup". Classes
+        times subgroups may be at most 100,000.
     baseline, baseline_score : array-like, default=None
         The predictions and the scores of another model on the same rows, to compare with.
+    prevalence : dict of label to float, default=None
+        The share of each class where the model will serve, if that is not these rows' own; of two
+        classes, one is enough. Every metric that depends on the mix, such as the error and the
+        precision, is then about that one. With groups, each must be of one class.
+    sample_weight : array-like of shape (n_samples,), default=None
+        How much each row counts: its stratum's share of the population over its share of the rows,
+        a known ratio of densities, or an amount at stake. Only the proportions matter, and the
+        weights may not be learnt from these rows. A group's rows share one. There is no ROC AUC.
+    max_weight : float, default=None
+        The most that any row *could* weigh. It is needed unless that is the heaviest of these, as
+        with strata; without it, the certificate assumes so.
     metrics : "auto" or list of str, default="auto"
         Names that `Certificate.guarantee` lists. "auto" is every metric that the inputs allow.
         With `y_pred`, the error is always among them.
@@ -85,6 +106,8 @@ def certify_predictions(
     See Also
     --------
     Certificate.check : Turn requirements into a verdict.
+    plan_sign_off : How many labels those will need.
+    certify_mean : The same for any score that each item has.
     holdout_bound : The same for a fitted estimator.
 
     References
@@ -109,55 +132,90 @@ def certify_predictions(
     >>> certify_predictions(ages, guessed, loss=lambda y, p: abs(y - p) > 5).risk_bound < 0.01
     True
     """
-    rules = {"delta": DELTA, "loss": LOSS, "metrics": METRIC_NAMES}
-    check_parameters(rules, delta=delta, loss=loss, metrics=metrics)
-    asked = named_metrics(metrics, has_groups=groups is not None)
-    answers = _given(y_pred=y_pred, baseline=baseline)
-    scores = _given(y_score=y_score, baseline_score=baseline_score)
-    _check_given(answers | scores, loss)
-    columns = {"y_true": without_tensor(y_true), **answers, **scores, **_given(groups=groups)}
-    check_aligned(columns)
-    if not length_of("y_true", y_true):
-        raise ValueError("y_true has no rows. At least one is required.")
+    with collecting() as warnings:
+        rules = {"delta": DELTA, "loss": LOSS, "metrics": METRIC_NAMES}
+        check_parameters(rules, delta=delta, loss=loss, metrics=metrics)
+        (population := Population(prevalence, sample_weight, max_weight)).check()
+        asked = named_metrics(metrics, has_groups=groups is not None)
+        answers = given_only(y_pred=y_pred, baseline=baseline)
+        scores = given_only(y_score=y_score, baseline_score=baseline_score)
+        _check_given(answers | scores, loss)
+        further = given_only(groups=groups, sample_weight=sample_weight)
+        columns = {"y_true": without_tensor(y_true), **answers, **scores, **further}
+        check_aligned(columns)
+        if not length_of("y_true", y_true):
+            raise ValueError("y_true has no rows. At least one is required.")
 
-    wants_classes = bool(scores) or labels is not None or pos_label is not None
-    y, answers, has_classes = _read_answers(columns["y_true"], answers, loss, wants_classes)
-    classes = known_classes(y, answers, labels, y_score) if has_classes else None
-    truth = read_truth(y, columns.get("groups"), len(y), classes, has_classes=has_classes)
-    truth = truth._replace(subgroups=read_subgroups(by, **columns))
-    warn_of_mistaken_groups(columns.get("groups"), delta)
+        wants_classes = any(x is not None for x in (y_score, labels, pos_label, prevalence))
+        y, answers, target = _read_answers(columns["y_true"], answers, loss, wants_classes)
+        classes = known_classes(y, answers, labels, y_score) if target is Target.LABELS else None
+        truth = read_truth(y, further.get("groups"), len(y), classes, target)
+        truth = truth._replace(subgroups=read_subgroups(by, **columns))
+        warn_of_mistaken_groups(further.get("groups"), delta)
+        outcomes = _outcomes(truth, answers, scores, classes, pos_label, loss, asked or ())
+        warn_if_backwards(outcomes, delta)
+    settings = given_only(labels=labels, pos_label=pos_label, loss=loss if callable(loss) else None)
+    assumptions, named = assumptions_of(outcomes, "never_seen", loss), [baseline, baseline_score]
+    return certificate_of(
+        outcomes, asked, population, assumptions, settings, named, delta, warnings
+    )
+
+
+def certificate_of(
+    outcomes: Outcomes,
+    asked: Sequence[Metric] | None,
+    population: Population,
+    assumptions: tuple[Assumption, ...],
+    settings: Mapping[str, object],
+    baselines: Sequence[object],  # as they were given, for their names
+    delta: float,
+    warnings: Sequence[str],
+) -> Certificate:
+    """Certify outcomes that come without their model."""
+    outcomes = population.weigh(outcomes)
+    counted = counted_fields(outcomes, measure(outcomes, asked))
+    names = (getattr(column, "name", None) for column in baselines)
+    name = next((name for name in names if isinstance(name, str) and name), None)
+    settings = {**settings, **given_only(max_weight=population.max_weight, **{BASELINE_KEY: name})}
+    assumptions = population.assumptions(assumptions, outcomes.unit)
+    return Certificate(
+        **counted,
+        **stated(assumptions + assumptions_of_comparing(outcomes)),
+        estimated_risk=counted["empirical_risk"],
+        provenance=_provenance(outcomes, settings),
+        warnings=tuple(warnings),
+        delta=delta,
+    )
+
+
+def _outcomes(
+    truth: Truth,
+    answers: Mapping[str, object],
+    scores: Mapping[str, ArrayLike],
+    classes: list[Label] | None,
+    pos_label: Label | None,
+    loss: Loss,
+    asked: Sequence[Metric],
+) -> Outcomes:
     positive = None if classes is None else positive_class(pos_label, classes, scores)
 
     def observe(answer: str, score: str, needs: Sequence[Metric]) -> Outcomes:
         outcomes = outcomes_of(truth, answers.get(answer), loss)
         if classes is None or score not in scores:
             return outcomes
-        by_class = scores_by_class(score, scores[score], classes, positive)
-        return _with_scores(outcomes, score, by_class, positive, needs)
+        by_class = scores_by_class(score, scores[score], classes, given(positive))
+        return _with_scores(outcomes, score, by_class, given(positive), needs)
 
-    outcomes = observe("y_pred", "y_score", asked or ())
-    if baseline is not None or baseline_score is not None:
-        compared = [metric for metric in asked or () if metric.difference_of]
-        other = observe("baseline", "baseline_score", compared)
-        if other.scores is not None and other.scores.keys() != outcomes.scores.keys():
-            raise ValueError("baseline_score must score the same classes as y_score.")
-        outcomes = replace(outcomes, baseline=other)
-    counted = counted_fields(outcomes, measure(outcomes, asked))
-    settings = _given(labels=labels, pos_label=pos_label, loss=loss if callable(loss) else None)
-    return Certificate(
-        **counted,
-        estimated_risk=counted["empirical_risk"],
-        assumptions=assumptions_of(outcomes, NEVER_SEEN, loss),
-        provenance=_provenance(outcomes, settings),
-        delta=delta,
-    )
+    outcomes = observe("y_pred", "y_score", asked)
+    if "baseline" not in answers and "baseline_score" not in scores:
+        return outcomes
+    other = observe("baseline", "baseline_score", [m for m in asked if m.difference_of])
+    if other.scores is not None and other.scores.keys() != given(outcomes.scores).keys():
+        raise ValueError("baseline_score must score the same classes as y_score.")
+    return replace(outcomes, baseline=other)
 
 
-def _given(**arguments: Any) -> dict[str, Any]:
-    return {name: without_tensor(value) for name, value in arguments.items() if value is not None}
-
-
-def _check_given(given: Mapping[str, Any], loss: Any) -> None:
+def _check_given(given: Mapping[str, object], loss: Loss) -> None:
     if not given.keys() & {"y_pred", "y_score"}:
         raise ValueError("There is nothing to certify. Pass y_pred, y_score or both.")
     for name, own in ("baseline", "y_pred"), ("baseline_score", "y_score"):
@@ -168,46 +226,67 @@ def _check_given(given: Mapping[str, Any], loss: Any) -> None:
 
 
 def _read_answers(
-    y_true: Any, answers: dict[str, Any], loss: Any, wants_classes: bool
-) -> tuple[Any, dict[str, Any], bool]:
-    """Return the truth and the predictions, checked, and whether they are labels of classes."""
-    if kind_of_output(y_true) != "labels":
+    y_true: Any, answers: Mapping[str, Any], loss: Loss, wants_classes: bool
+) -> tuple[Any, dict[str, Any], Target]:
+    """Return the truth and the predictions, checked, and what kind of truth that is."""
+    layouts = {name: target_of(values) for name, values in answers.items()}
+    if (target := target_of(y_true)) is not Target.LABELS:
         if wants_classes:
             raise ValueError(
-                "y_score, labels and pos_label need one label in each row of y_true. For one-hot "
-                "rows, pass y_true.argmax(axis=1)."
+                "y_score, labels, pos_label and prevalence need one label in each row of y_true. "
+                "For one-hot rows, pass y_true.argmax(axis=1)."
             )
-        return _complete("y_true", y_true), {k: _complete(k, v) for k, v in answers.items()}, False
-    for name, values in answers.items():
-        if kind_of_output(values) != "labels":
-            raise ValueError(
-                f"{name} has several values in a row, but y_true has one. If they are scores, "
-                f"pass them as {'y_score' if name == 'y_pred' else 'baseline_score'}."
-            )
+        read = {name: _complete(name, values, layouts[name]) for name, values in answers.items()}
+        return _complete("y_true", y_true, target), read, target
     y = complete_column("y_true", y_true)
-    answers = {name: complete_column(name, values) for name, values in answers.items()}
-    return y, answers, wants_classes or not (callable(loss) and are_open_ended(y, answers))
+    if several := [name for name in layouts if layouts[name] is not Target.LABELS]:
+        if wants_classes or not callable(loss):
+            raise ValueError(
+                f"{several[0]} has several values in a row, but y_true has one. If they are "
+                "scores, pass them as "
+                f"{'y_score' if several[0] == 'y_pred' else 'baseline_score'}. If they are sets or "
+                "intervals, pass loss=, and no y_score, labels, pos_label or prevalence."
+            )
+        return (
+            y,
+            {k: _as_rows(_complete(k, x, layouts[k])) for k, x in answers.items()},
+            Target.NUMBERS,
+        )
+    columns = {name: complete_column(name, values) for name, values in answers.items()}
+    are_numbers = not wants_classes and callable(loss) and are_open_ended(y, columns)
+    return y, columns, Target.NUMBERS if are_numbers else Target.LABELS
 
 
-def _complete(name: str, outputs: Any) -> Any:
+def _complete(name: str, outputs: Any, layout: Target) -> Array | list[object]:
     """Refuse missing values in a table of outputs, or in sequences."""
-    if hasattr(outputs, "toarray"):
-        outputs = outputs.toarray()
-    if kind_of_output(outputs) == "table":
-        for column in np.asarray(outputs).reshape(len(outputs), -1).T:
-            complete_column(name, column)
+    outputs = outputs.toarray() if hasattr(outputs, "toarray") else outputs
+    if layout is Target.TABLE:
+        cells = np.ma.asarray(outputs).reshape(len(outputs), -1)
+        # An interval may be endless.
+        for column in (
+            np.clip(cells, -1, 1) if cells.dtype.kind == "f" and name != "y_true" else cells
+        ).T:
+            complete_column(name, column if np.ma.is_masked(column) else np.asarray(column))
         return np.asarray(outputs)
-    rows = [row for row in outputs if isinstance(row, list | tuple | np.ndarray)]
+    rows = (row if isinstance(row, list | tuple | np.ndarray) else [row] for row in outputs)
     if gaps := [cell for row in rows for cell in row if is_missing(cell)]:
         raise ValueError(f"{name} has a missing value, {gaps[0]!r}, in a row. Fill it in.")
     return list(outputs)
 
 
+def _as_rows(answers: Array | list[object]) -> Array:
+    """Return intervals as a table, and sets of unequal sizes as one object for each row."""
+    try:
+        return np.asarray(answers)
+    except ValueError:
+        return as_objects(answers)
+
+
 def _with_scores(
     outcomes: Outcomes,
     name: str,
-    by_class: dict[Any, Array],
-    positive: Any,
+    by_class: dict[Label, Array],
+    positive: Label,
     asked: Sequence[Metric],
 ) -> Outcomes:
     index_of, n_classes = outcomes.labels.index, len(outcomes.labels)
@@ -221,11 +300,12 @@ def _with_scores(
     )
 
 
-def _provenance(outcomes: Outcomes, settings: Mapping[str, Any]) -> Provenance:
+def _provenance(outcomes: Outcomes, settings: Mapping[str, object]) -> Provenance:
     digest = hashlib.sha256(repr(outcomes.labels).encode())
     for model in filter(None, [outcomes, outcomes.baseline]):
         scores = [column for _, column in sorted((model.scores or {}).items())]
-        for column in model.true, model.predicted, model.errors, *scores:
+        further = [column for column in (model.values, model.weights) if column is not None]
+        for column in model.true, model.predicted, model.errors, *scores, *further:
             digest.update(b"-" if column is None else column.astype("<f8").tobytes())
     parameters = {name: describe(value) for name, value in settings.items()}
     record = Provenance.of(None, digest.hexdigest())

@@ -5,9 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from .._certificate.wording import some_of
-from .._metrics import Metric
+from .._certificate.wording import limit_text, some_of
+from .._metrics import METRICS, Metric, Outcomes, rate_of
+from .._metrics.families import figure_of
+from .._metrics.pairs import is_backwards, misordered_pairs
 from .._validation import Array
+from .._validation.alerts import warn
 from .._validation.labels import positions_in
 
 # Probabilities that were saved with two decimals miss a sum of 1 by about this much.
@@ -15,7 +18,7 @@ _ROUNDING = 0.0201
 _METHODS = {"scores": ["predict_proba", "decision_function"], "probabilities": ["predict_proba"]}
 
 
-def as_scores(name: str, given: Any) -> Array:
+def as_scores(name: str, given: object) -> Array:
     """Return numbers with a row for each case, and one column or more."""
     try:
         scores = np.ma.filled(np.ma.asarray(given, dtype=np.float64), np.nan)
@@ -56,9 +59,38 @@ def check_probabilities(name: str, columns: Mapping[int, Array], n_classes: int)
         )
 
 
+def _warn_of_logits(columns: Mapping[int, Array], n_classes: int) -> None:
+    if len(columns) > 1 and why_no_probabilities(columns, n_classes):
+        exponentials = {index: np.exp(np.minimum(x, 1)) for index, x in columns.items()}
+        if why_no_probabilities(exponentials, n_classes):  # log-probabilities rank as they should
+            warn(
+                "The scores of the classes are not probabilities, so each class's ROC AUC is that "
+                "of its own column alone. If they are logits, one column says little without the "
+                "others: give their softmax."
+            )
+
+
+def warn_if_backwards(outcomes: Outcomes, delta: float) -> None:
+    """Warn of scores, the baseline's too, that are proven to rank worse than a coin."""
+    for owner, model in ("model", outcomes), ("baseline", outcomes.baseline):
+        if model is None or model.scores is None or model.groups is not None:
+            continue
+        for index, scores in model.scores.items():
+            if not is_backwards(model.is_of(index), scores):
+                continue
+            pairs = misordered_pairs(model.is_of(index), [scores], is_sided=False)
+            if (most := figure_of(rate_of("roc_auc", pairs)).limit("upper", delta)) < 0.5:
+                limit = limit_text(METRICS["roc_auc"], most, "upper")
+                warn(
+                    f"The {owner}'s scores for {model.labels[index]!r} rank worse than a coin: "
+                    f"their ROC AUC is at most {limit}. They may be those of another class."
+                )
+
+
 def ranking(columns: Mapping[int, Array], n_classes: int, positive: int) -> dict[int, Array]:
     """Return scores as `Outcomes` holds them: of two classes, one ranking that serves both."""
     if n_classes != 2:
+        _warn_of_logits(columns, n_classes)
         return dict(columns)
     if len(columns) == 1 or not why_no_probabilities(columns, n_classes):
         return {positive: columns[positive]}
@@ -67,7 +99,7 @@ def ranking(columns: Mapping[int, Array], n_classes: int, positive: int) -> dict
     return {positive: np.subtract(own, other, out=np.zeros(len(own)), where=own != other)}
 
 
-def _offered(model: Any, classes: Array | None, metric: Metric) -> list[str]:
+def _offered(model: object, classes: Array | None, metric: Metric) -> list[str]:
     """List the methods from which a model can give what a metric needs, the best first."""
     methods = _METHODS[metric.needs] if classes is not None and hasattr(model, "classes_") else []
     if classes is not None and len(classes) == 2:  # as scikit-learn's scorer: it has fewer ties
@@ -75,12 +107,12 @@ def _offered(model: Any, classes: Array | None, metric: Metric) -> list[str]:
     return [method for method in methods if hasattr(model, method)]
 
 
-def can_score(model: Any, classes: Array | None, metric: Metric) -> bool:
+def can_score(model: object, classes: Array | None, metric: Metric) -> bool:
     return metric.needs not in _METHODS or bool(_offered(model, classes, metric))
 
 
 def scoring_methods(
-    model: Any, classes: Array | None, metrics: Sequence[Metric] | None
+    model: object, classes: Array | None, metrics: Sequence[Metric] | None
 ) -> dict[str, str]:
     """Name the model's method for each member of `Outcomes` that the metrics need."""
     for metric in metrics or ():
@@ -94,7 +126,7 @@ def scoring_methods(
 
 
 def model_scores(
-    model: Any, method: str, answer: Any, classes: Any, member: str
+    model: Any, method: str, answer: object, classes: Array, member: str
 ) -> dict[int, Array]:
     """Return a model's scores by class, as `Outcomes` holds them in `member`."""
     scores, own = as_scores(method, answer), np.asarray(model.classes_)

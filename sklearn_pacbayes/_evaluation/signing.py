@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
+from .._certificate.assumptions import Assumption, assume, stated
 from .._certificate.provenance import Provenance
 from .._fingerprints import RowRecord
 from .._validation.alerts import warn
@@ -17,11 +18,16 @@ _is_superseded = ContextVar("is_superseded", default=False)
 class Doubt(NamedTuple):
     """Something that a certificate rests on, and that cannot be checked."""
 
-    assumption: str
+    assumption: Assumption
     warning: str | None = None
 
 
-def announce(doubts: Iterable[Doubt]) -> tuple[str, ...]:
+def spoken_doubt(key: str, **facts: str) -> Doubt:
+    """Return a doubt whose assumption is its own warning."""
+    return Doubt(assumption := assume(key, **facts), assumption.sentence)
+
+
+def announce(doubts: Iterable[Doubt]) -> tuple[Assumption, ...]:
     """Give each warning once, and return the assumptions."""
     distinct = dict.fromkeys(doubts)
     for doubt in distinct:
@@ -40,16 +46,18 @@ def superseding() -> Iterator[None]:
         _is_superseded.reset(token)
 
 
-def signature(estimator: Any, rows: RowRecord, assumptions: tuple[str, ...]) -> dict[str, Any]:
+def signature(
+    estimator: object, rows: RowRecord, assumptions: tuple[Assumption, ...]
+) -> dict[str, Any]:
     """Return the arguments of a `Certificate` that tie it to a model and its rows.
 
     Repeated rows that chance cannot explain draw a warning, and join the assumptions.
     """
     if rows.doubt is not None:
-        announce([Doubt(rows.doubt, warning=rows.doubt)])
-        assumptions = (assumptions[0], rows.doubt, *assumptions[1:])
+        doubts = announce([spoken_doubt("repeated_rows", **rows.doubt)])
+        assumptions = (assumptions[0], *doubts, *assumptions[1:])
     return {
-        "assumptions": assumptions,
+        **stated(assumptions),
         "n_repeated_samples": rows.n_repeated,
         "provenance": Provenance.of(estimator, rows.digest),
     }

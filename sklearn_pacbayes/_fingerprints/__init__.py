@@ -21,7 +21,7 @@ _FEWEST_ROWS_PER_CLASS = 10
 class RowRecord(NamedTuple):
     digest: str  # of the values and the order of rows and labels, in any container
     n_repeated: int  # rows that, with their label, equal an earlier one
-    doubt: str | None  # the text of a warning, if chance cannot explain the repeats
+    doubt: dict[str, str] | None  # the facts of a warning, if chance cannot explain the repeats
     sketch: dict[str, Any]  # for `seen_before`
 
 
@@ -84,8 +84,8 @@ def _digest(hashes: Array) -> str:
     return sha256(hashes.astype("<u8", copy=False).data).hexdigest()
 
 
-def _describe_copies(X: Any, rows: Array, hashes: Array, outputs: Array) -> str | None:
-    """Return the text of a warning, if these rows repeat more often than chance explains."""
+def _describe_copies(X: Any, rows: Array, hashes: Array, outputs: Array) -> dict[str, str] | None:
+    """Return the facts of a warning, if these rows repeat more often than chance explains."""
     counts = np.unique(hashes, return_counts=True)[1]
     first = rows[np.argsort(hashes)[counts.cumsum() - counts]]
     classes = np.unique(outputs[first], return_inverse=True)[1]
@@ -98,9 +98,7 @@ def _describe_copies(X: Any, rows: Array, hashes: Array, outputs: Array) -> str 
     where = ""
     if not is_copied.all():
         where = " of one class" if is_copied.sum() == 1 else " of some classes"
-    return (
-        f"Of the {counts.sum():,} rows{where}, {counts.sum() - len(counts):,} repeat an earlier "
-        "one, more than chance explains; if they are copies (oversampling, repeated subjects), "
-        "the guarantees do not hold. Give each row once and use class_weight, or use "
-        "CertifiedClassifier with the copies in one of its groups= or the resampler inside it."
-    )
+    return {
+        "rows": f"{counts.sum():,} rows{where}",
+        "n_repeated": f"{counts.sum() - len(counts):,}",
+    }

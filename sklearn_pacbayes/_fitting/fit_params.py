@@ -9,8 +9,9 @@ from sklearn.feature_selection import RFECV
 from sklearn.utils.metadata_routing import get_routing_for_object, process_routing
 from sklearn.utils.validation import has_fit_parameter
 
+from .._certificate.assumptions import assume
 from .._evaluation.models import is_splitter, parts_of
-from .._evaluation.signing import Doubt
+from .._evaluation.signing import Doubt, spoken_doubt
 from .._fingerprints import record_rows, seen_before
 from .._validation.rows import count_rows
 
@@ -80,15 +81,9 @@ def doubts_of_params(params: Mapping[str, Any], X: Any, y: Any) -> Iterator[Doub
         for name, value in whole.items()
         if any(item is y or _has_rows_of(item, X) for item in _unpacked(value, _n_dimensions(X)))
     ]
-    for name in leaking:
-        doubt = (
-            f"The fit parameter {name} holds rows of X or y, so the model sees the rows that "
-            "certify it. The guarantees hold only if it learns nothing from them, not even when "
-            "to stop. Give it rows that are not in X, or leave it out."
-        )
-        yield Doubt(doubt, warning=doubt)
+    yield from (spoken_doubt("leaking_parameter", name=name) for name in leaking)
     if not leaking and any(_is_for_validation(n) and _n_dimensions(v) for n, v in whole.items()):
-        yield Doubt("The validation rows given to fit share no row or group with X.")
+        yield Doubt(assume("other_validation_rows"))
 
 
 def _n_dimensions(value: Any) -> int:

@@ -23,6 +23,7 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 from sklearn.preprocessing import Normalizer
 
+from .._certificate.assumptions import Assumption, assume
 from .._evaluation.models import unwrap
 from .._evaluation.signing import Doubt, announce
 from .seeding import clone_of
@@ -74,8 +75,7 @@ def doubts_of_fitted_objects(
                     f"these very rows. Use holdout_bound on fresh rows, or {cure}."
                 )
             yield Doubt(
-                f"What {holder} carries has not seen these rows: {description}. This was not "
-                "checked.",
+                assume("carried_object", holder=holder, carried=description),
                 f"{holder[0].upper()}{holder[1:]} carries {description}. If that has seen the "
                 f"certifying rows, the certificate is false: {cure}.",
             )
@@ -83,7 +83,7 @@ def doubts_of_fitted_objects(
 
 def assumptions_of_parameters(
     model: Any, inner_parameter: str | None, inner: Any, digest: str
-) -> tuple[str, ...]:
+) -> tuple[Assumption, ...]:
     """For a fit: refuse or warn of the fitted objects in its parameters, and list them."""
     holders = parameters_to_search(model, inner_parameter, inner)
     cure = "fit it on other rows"

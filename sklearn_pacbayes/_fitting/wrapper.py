@@ -14,6 +14,8 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .._certificate import Certificate
+from .._certificate.assumptions import Assumption
+from .._evaluation.columns import check_beside
 from .._evaluation.freshness import doubts_of_freshness
 from .._evaluation.losses import own_loss
 from .._evaluation.models import Terms, is_estimator, parts_of
@@ -23,6 +25,7 @@ from .._fingerprints import record_rows
 from .._metrics import Subgroups
 from .._storage import VersionedPickleMixin
 from .._validation import Array, Matrix
+from .._validation.alerts import collecting
 from .._validation.groups import encode_groups, warn_of_mistaken_groups
 from .._validation.labels import check_two_classes, positions_in
 from .._validation.parameters import DELTA, Rule, check_parameters, is_instance_with
@@ -149,8 +152,9 @@ class CertifiedMetaEstimator(
     def _fit_and_sign(
         self, X: Any, y: Any, groups: Any, params: dict[str, Any], by: Any = None
     ) -> Self:
-        check_parameters(self._rules, **vars(self))
-        with draft_of(self) as draft:
+        with collecting() as warnings, draft_of(self) as draft:
+            check_parameters(self._rules, **vars(self))
+            check_beside({"X": X, "y": y}, by, groups=groups)
             training = draft._read(X, y, groups, params)
             training = training._replace(truth=training.truth.divided(by))
             X, y, truth = training.X, training.truth.y, training.truth
@@ -163,10 +167,11 @@ class CertifiedMetaEstimator(
             draft._time_units = record_units(columns) if columns.times else None
             fields = draft._fit(training)
             signed = signature(draft, record, fields["assumptions"] + doubts)
-            draft.certificate_ = Certificate(**fields | signed, delta=self.delta)
             if not has_warned:
-                made = draft.certificate_
-                warn_of_mistaken_groups(groups, made.delta / made.n_candidates, made.n_samples)
+                share = self.delta / fields.get("n_candidates", 1)
+                warn_of_mistaken_groups(groups, share, fields["n_certifying_samples"])
+            signed["warnings"] = tuple(warnings)
+            draft.certificate_ = Certificate(**fields | signed, delta=self.delta)
             draft._row_sketch = record.sketch
             rows = draft.certifying_indices_
             draft._certifying_groups = None if truth.groups is None else truth.groups[rows]
@@ -177,7 +182,7 @@ class CertifiedMetaEstimator(
             draft._sample_scores = _sample_scores(draft.estimator_, draft._inputs(few))
         return self
 
-    def _doubts(self, training: Training, digest: str) -> tuple[str, ...]:
+    def _doubts(self, training: Training, digest: str) -> tuple[Assumption, ...]:
         """Warn of each way in which the model may know the certifying rows, and list them all."""
         X, truth = training.X, training.truth
         inner = None if self._is_frozen else self.estimator

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._boltzmann.tally import loss_blocks
 from .._certificate import BoltzmannEvidence, Certificate
+from .._evaluation.columns import check_beside
 from .._evaluation.models import Terms
 from .._evaluation.signing import signature
 from .._fingerprints import record_rows
@@ -16,6 +17,7 @@ from .._fitting import draft_of
 from .._fitting.fitted_objects import assumptions_of_parameters
 from .._fitting.tasks import single_blas_thread
 from .._validation import Array, Matrix
+from .._validation.alerts import collecting
 from .._validation.groups import encode_groups, warn_of_mistaken_groups
 from .._validation.labels import as_labels, check_comparable, positions_in
 from .._validation.parameters import prediction_rng, seed_sequence
@@ -251,13 +253,14 @@ class GibbsClassifier(SeparatorModel):
         -------
         self : GibbsClassifier
         """
-        with draft_of(self) as draft:
+        with collecting() as warnings, draft_of(self) as draft:
+            check_beside({"X": X, "y": y}, groups=groups)
             fields = draft._fit(X, y, groups)
             record = record_rows(X, y, draft._groups)
             warn_of_mistaken_groups(groups, self.delta, fields["n_certifying_samples"])
             doubts = assumptions_of_parameters(self, "transformer", self.transformer, record.digest)
             signed = signature(self, record, fields["assumptions"] + doubts)
-            draft.certificate_ = Certificate(**fields | signed)
+            draft.certificate_ = Certificate(**fields | signed, warnings=tuple(warnings))
             draft._row_sketch = draft.best_separator_._row_sketch = record.sketch
         return self
 

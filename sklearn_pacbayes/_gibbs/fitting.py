@@ -9,7 +9,7 @@ from scipy import sparse
 from .._boltzmann.grid import Objective, gamma_grid
 from .._boltzmann.tally import Units
 from .._certificate import BoltzmannEvidence
-from .._certificate.assumptions import NO_PICKING, list_assumptions
+from .._certificate.assumptions import Assumption, assume, list_assumptions
 from .._evaluation.models import holds_frozen_step
 from .._fitting.tasks import single_blas_thread, thread_team
 from .._validation import Array, Matrix
@@ -23,15 +23,6 @@ from .posterior import CertifyingRows, Posterior, fit_particles, fit_pool
 from .prior import Prior, fit_prior, split_prior_units
 from .scaling import name_columns, used_columns, warn_of_unequal_sizes
 from .settings import Settings
-
-_NO_EARLIER_STEP = (
-    "No earlier step (feature selection, encoding, imputation) was fitted on these rows or chosen "
-    "by looking at them. get_certificate checks a pipeline for this."
-)
-_FRESH_DRAWS = (
-    "sample_predictions is covered only with fresh randomness for each row: calls with one "
-    "integer seed share their draws."
-)
 
 
 @dataclass(frozen=True)
@@ -182,15 +173,12 @@ def _warn_if_constant(predictor: str, answers: Array, classes: Array) -> None:
         )
 
 
-def _assumptions(unit: str, prior: Prior, rows: TrainingRows) -> tuple[str, ...]:
-    common = list_assumptions(unit, _NO_EARLIER_STEP, has_classes=True)
-    assumptions = [*common, NO_PICKING, _FRESH_DRAWS]
+def _assumptions(unit: str, prior: Prior, rows: TrainingRows) -> tuple[Assumption, ...]:
+    common = list_assumptions(unit, "no_earlier_step", has_classes=True)
+    assumptions = [*common, assume("no_picking"), assume("fresh_draws")]
     if holds_frozen_step(rows.transformer):
-        assumptions.append("The transformer's frozen steps were fitted on other rows than these.")
+        assumptions.append(assume("frozen_steps"))
     if rows.transformer is None and len(prior.unscaled_columns):
         names = name_columns(prior.unscaled_columns, rows.column_names)
-        assumptions.append(
-            "No upstream scaler set the unit of the columns that are constant on the prior rows, "
-            f"and so are not standardised: {names}."
-        )
+        assumptions.append(assume("unscaled_columns", columns=names))
     return tuple(assumptions)

@@ -3,19 +3,24 @@
 Fresh rows, folds, thresholds, verification and the monitor all read these two tables.
 """
 
+from .figures import Figure, limits_of
 from .metrics import METRICS, Metric, metric_named
-from .outcomes import Losses, Outcomes, Subgroups
-from .rates import MEAN_BOUNDS, MeanBound, Rate, rate_of
+from .outcomes import Losses, Outcomes, Subgroup, Subgroups
+from .rates import MEAN_BOUNDS, MeanBound, Rate
+from .tallies import rate_of
 
 __all__ = [
     "MEAN_BOUNDS",
     "METRICS",
+    "Figure",
     "Losses",
     "MeanBound",
     "Metric",
     "Outcomes",
     "Rate",
+    "Subgroup",
     "Subgroups",
+    "limits_of",
     "metric_named",
     "rate_of",
 ]

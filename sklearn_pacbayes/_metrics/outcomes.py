@@ -3,11 +3,22 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 
 from .._validation import Array, Label
+
+Member = TypeVar("Member")
+Subgroup: TypeAlias = tuple[str, Label | None]  # a column, and a value in it
+_OF_ROWS = "true", "predicted", "errors", "answered", "covered", "sizes", "values", "weights"
+
+
+def given(member: Member | None) -> Member:
+    """Return what is known to be there, such as the member of `Outcomes` that a metric `needs`."""
+    if member is None:
+        raise ValueError("A value that is needed is None.")
+    return member
 
 
 class Subgroups(NamedTuple):
@@ -24,31 +35,53 @@ class Outcomes:
     n_rows: int
     unit: str = "row"  # what is drawn independently
     labels: tuple[Label, ...] = ()  # of the classes, which the rest refers to by index
-    true: Any = None
-    predicted: Any = None  # -1 for an answer that is no class
-    errors: Any = None  # the loss of each prediction: booleans, unless its kind is graded
+    true: Array | None = None
+    predicted: Array | None = None  # -1 for an answer that is no class
+    errors: Array | None = None  # the loss of each prediction: booleans, unless its kind is graded
     loss_name: str | None = None  # None stands for wrong labels
-    answered: Any = None  # by a model that abstains
-    scores: Any = None  # by class; of two classes, the positive one alone
-    probabilities: Any = None  # by class; of two classes, one is enough
-    groups: Any = None  # codes from 0 up
+    answered: Array | None = None  # by a model that abstains
+    covered: Array | None = None  # whether a set or an interval holds the truth
+    sizes: Array | None = None  # of those
+    values: Array | None = None  # any figure for each row, in its own units
+    span: tuple[float, float] = (0.0, 1.0)  # the best and the worst that those could be
+    scores: Mapping[int, Array] | None = None  # by class; of two classes, the positive one alone
+    probabilities: Mapping[int, Array] | None = None  # by class; of two classes, one is enough
+    groups: Array | None = None  # codes from 0 up
     subgroups: Mapping[str, Subgroups] = field(default_factory=dict)
-    baseline: Any = None  # the outcomes of another model on the same rows
+    baseline: "Outcomes | None" = None  # of another model on the same rows
+    weights: Array | None = None  # as shares of the most that a unit could weigh
+    prevalence: tuple[float, ...] = ()  # the share of each class, if the weights stand for that
+    deals_as_in_format_3: bool = False  # to recount an AUC that was stored then
 
     @cached_property
     def wrong(self) -> Array:
         return np.asarray(self.true != self.predicted)
+
+    def is_of(self, index: int | None) -> Array:
+        return np.asarray(self.true == index)
+
+    def is_named(self, index: int | None) -> Array:
+        return np.asarray(self.predicted == index)
 
     @property
     def n_units(self) -> int:
         return self.n_rows if self.groups is None else int(self.groups.max(initial=-1)) + 1
 
     @property
-    def mean_error(self) -> float:
-        """Each unit counts equally."""
-        return float(np.mean(Losses(self.errors).of_units(self.groups)[0]))
+    def are_plain_rows(self) -> bool:
+        """Whether every rate is a count of rows, so that counts can be added and subtracted."""
+        return self.groups is None and self.weights is None
 
-    def by_subgroup(self) -> Iterator[tuple[tuple[str, Label | None], Self]]:
+    def of_units(self, of_rows: Array) -> Array:
+        """Return the mean of each unit's rows."""
+        return Losses(of_rows).of_units(self.groups)[0]
+
+    def mean_of(self, of_rows: Array | None) -> float:
+        """Each unit counts equally, or by its weight."""
+        weights = None if self.weights is None else self.of_units(self.weights)
+        return float(np.average(self.of_units(given(of_rows)), weights=weights))
+
+    def by_subgroup(self) -> Iterator[tuple[Subgroup, Self]]:
         for column, (values, codes) in self.subgroups.items():
             ends = np.cumsum(np.bincount(codes, minlength=len(values)))
             members = np.split(np.argsort(codes, kind="stable"), ends[:-1])
@@ -57,7 +90,7 @@ class Outcomes:
 
     def _take(self, rows: Array) -> Self:
         taken: dict[str, Any] = {"n_rows": len(rows), "subgroups": {}}
-        for name in "true", "predicted", "errors", "answered":
+        for name in _OF_ROWS:
             if (values := getattr(self, name)) is not None:
                 taken[name] = values[rows]
         for name in "scores", "probabilities":
@@ -75,6 +108,7 @@ class Deals(NamedTuple):
 
     counts: Array  # for each deal, how often each value occurred
     mean: float  # over all the deals that could be
+    variance: float  # of that mean, from sample to sample
     n_rows: int
 
 
@@ -83,7 +117,7 @@ class Losses(NamedTuple):
 
     values: Array  # booleans if the kind of loss is 0 or 1
     condition: Array | None = None  # which rows count; by default all
-    span: tuple[float, float] = (0.0, 1.0)  # the least and the most that a value could be
+    span: tuple[float, float] = (0.0, 1.0)  # the best and the worst that a value could be
     method: str | None = None  # by default the tightest `MeanBound` for i.i.d. values of the kind
     deals: Deals | None = None  # if there are any, `values` are distinct and rising
 

@@ -28,7 +28,7 @@ def _claim(watch: Watch) -> str:
         name = f"{name} of class {name_label(guarantee.label)}"
     elif watch.loss_name is not None:
         name = f"mean {watch.loss_name}"
-    return f"the {name} is {claim_text(guarantee.metric, guarantee.side, guarantee.value)}"
+    return f"the {name} is {claim_text(watch.metric, guarantee.value)}"
 
 
 def _units(count: int, unit: str) -> str:

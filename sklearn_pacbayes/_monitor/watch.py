@@ -6,8 +6,10 @@ import numpy as np
 
 from .._certificate.certificate import Certificate
 from .._certificate.records import Guarantee, Label
-from .._certificate.selection import guarantees_on_predict, users_name
+from .._certificate.selection import find_figure, overall_figures, users_name
+from .._evaluation.columns import check_beside
 from .._evaluation.losses import NAMED_LOSSES, OWN_DISTORTION, as_predictions, checked_losses
+from .._evaluation.targets import target_of
 from .._metrics import METRICS, Metric, Outcomes
 from .._validation import Array
 from .._validation.alerts import warn
@@ -40,6 +42,7 @@ class Watch(NamedTuple):
         n_rows = _count_pairs(y_true, y_pred)
         if n_rows == 0:
             return np.zeros(0)
+        check_beside({"y_pred": y_pred, "y_true": y_true}, groups=groups)
         codes = self._group_codes(groups, n_rows)
         outcomes, label = self._outcomes(y_true, y_pred, n_rows), self.guarantee.label
         if label is not None:  # by the error, an unknown label is simply wrong
@@ -68,7 +71,9 @@ class Watch(NamedTuple):
 
     def _outcomes(self, y_true: Any, y_pred: Any, n_rows: int) -> Outcomes:
         if self.loss is not None:
-            return Outcomes(n_rows=n_rows, errors=checked_losses(self.loss, y_true, y_pred))
+            return Outcomes(
+                n_rows=n_rows, errors=checked_losses(self.loss, target_of(y_true), y_true, y_pred)
+            )
         if self.loss_name is not None:
             # A frame would be walked by its columns.
             pair = (np.asarray(y) if hasattr(y, "columns") else y for y in (y_true, y_pred))
@@ -142,7 +147,7 @@ def choose_watch(certificate: Any, metric: Any, label: Label | None, loss: Any) 
     require(isinstance(metric, str), "metric", metric, "a name such as 'error' or 'recall'")
     guarantee = _watched_guarantee(certificate, metric, label)
     has_named_loss = METRICS[guarantee.metric].needs == "errors"
-    name = certificate.evidence.wording(certificate).loss if has_named_loss else None
+    name = certificate.evidence.loss_name if has_named_loss else None
     _check_loss(loss, name)
     labels = dict.fromkeys(g.label for g in certificate.guarantees if g.label is not None)
     known = np.array(list(labels), object)
@@ -158,8 +163,8 @@ def choose_watch(certificate: Any, metric: Any, label: Label | None, loss: Any) 
 
 
 def _watched_guarantee(certificate: Certificate, metric: str, label: Label | None) -> Guarantee:
-    offered = dict.fromkeys(g.metric for g in guarantees_on_predict(certificate))
-    watchable = [name for name in offered if name in METRICS and METRICS[name].can_be_watched]
+    offered = dict.fromkeys(figure.metric for figure in overall_figures(certificate))
+    watchable = [name for name in offered if METRICS[name].can_be_watched]
     if not watchable:
         raise ValueError(
             "A monitor compares labels with predictions, and this certificate is only about "
@@ -175,6 +180,13 @@ def _watched_guarantee(certificate: Certificate, metric: str, label: Label | Non
         raise ValueError(
             f"{metric!r} cannot be watched. Choose a metric among "
             f"{', '.join(map(repr, watchable))}, with a monitor for each."
+        )
+    figure = find_figure(certificate, metric, label, None, None)
+    if any(rate.weights or rate.within is not None for rate in figure.rates):
+        raise ValueError(
+            f"The guarantee on {metric!r} is for {certificate.evidence.population()}, but a "
+            "monitor counts every row alike. Watch a certificate that was made without weights; "
+            "or, with a stated prevalence, each class's recall, which does not depend on it."
         )
     return guarantee
 

@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 
 from .._validation.alerts import warn
+from .old_assumptions import keyed
 
 _PACKAGE = __name__.partition(".")[0]
 
@@ -112,13 +113,16 @@ def migrate_certificate(stored: Mapping[str, Any], version: int) -> Mapping[str,
         stored = {**unknown, "choices": [], **stored}
     if version < 3:
         stored = {"estimated_risk": None, "pooled_risk": None, **stored}
+    if version < 4:
+        assumptions = list(keyed(stored["assumptions"]))
+        stored = {"keyed_assumptions": assumptions, "warnings": [], **stored}
         if isinstance(stored.get("guarantees"), list):
             stored = {**stored, "guarantees": list(map(_unobserved, stored["guarantees"]))}
     return stored
 
 
 def _unobserved(guarantee: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Drop an observed balanced accuracy, in which a class without rows counted as 0."""
+    """Drop an observed balanced accuracy, which had a value even if a class had no rows."""
     if guarantee["metric"] != "balanced_accuracy":
         return guarantee
     return {name: value for name, value in guarantee.items() if name != "observed"}

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .._certificate import Certificate, ThresholdEvidence
-from .._certificate.assumptions import NOTHING_LEARNT_BEFORE, UNSEEN_ROWS, list_assumptions
+from .._certificate.assumptions import assume, list_assumptions
 from .._evaluation.models import Terms
 from .._evaluation.outcomes import Truth
 from .._evaluation.row_by_row import check_row_by_row
@@ -27,11 +27,6 @@ _SHARE_SET_ASIDE = 0.1
 _MOST_OTHER_ROWS = 5000
 # An infinite score is taken as this, so that it has thresholds on both sides.
 _LARGEST_SCORE = 1e300
-_ONE_TRY = (
-    "The target and delta were fixed before these rows were seen. Trying an easier target after a "
-    "failure is a choice among fits, and each try adds its delta. The one exception is the "
-    "highest recall or specificity that a refusal names."
-)
 
 
 class ThresholdMetaEstimator(CertifiedMetaEstimator):
@@ -205,12 +200,15 @@ class ThresholdMetaEstimator(CertifiedMetaEstimator):
             **self._labels_of_evidence(),
         )
         counted = self._counted(evidence, scored.scores >= self.threshold_, scored)
-        origin = UNSEEN_ROWS if self._is_frozen else NOTHING_LEARNT_BEFORE
+        origin = "unseen_rows" if self._is_frozen else "nothing_learnt_before"
         return {
             **counted,
             # Any other threshold was chosen on these rows, which biases the error of predict.
             "estimated_risk": counted["empirical_risk"] if plan.abstains else None,
-            "assumptions": (*list_assumptions(evidence.unit, origin, has_classes=False), _ONE_TRY),
+            "assumptions": (
+                *list_assumptions(evidence.unit, origin, has_classes=False),
+                assume("one_try"),
+            ),
         }
 
     def _counted(

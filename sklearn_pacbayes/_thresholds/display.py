@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._certificate.evidence.thresholds import claim, spoken
 from .._certificate.report.plotting import axes_or_new, colour_of
+from .._evaluation.columns import check_beside
 from .._evaluation.models import unwrap
 from .._evaluation.outcomes import read_truth
 from .._validation import Array
@@ -185,6 +186,7 @@ class ThresholdDisplay:
 
 
 def _curve_on(model: ThresholdMetaEstimator, X: Any, y: Any, groups: Any) -> dict[str, Array]:
+    check_beside({"X": X, "y": y}, groups=groups)
     truth = read_truth(y, groups, count_rows(X), model.classes_)
     has_positive = model._evidence.positive_label is not None
     if truth.classes is None or (has_positive and len(truth.classes) != 2):

@@ -6,13 +6,14 @@ import numpy as np
 from scipy.special import ndtri
 
 from .._certificate.evidence.thresholds import MONOTONE, as_loss, claim, limit_of, spoken
-from .._certificate.requirements import rough_count
-from .._certificate.wording import percent_floor
+from .._certificate.wording import percent_floor, rough_count
+from .._metrics import rate_of
+from .._metrics.families import figure_of
+from .._metrics.power import POWER, Comparison, Study
 from .._validation import Array
 from .plan import Plan
-from .sweep import Scored, mean_loss, tallies
+from .sweep import Scored, losses_at, mean_loss, tallies
 
-_POWER = 0.8
 _NEAR_MISS = 1.25  # the growth to suggest where the approximation sees no need of any
 _EACH_TRY = (
     "try on the same rows, with another target, seed or model, adds its delta to the chance of a "
@@ -32,8 +33,8 @@ class TargetNotMetError(ValueError):
     observed : dict of str to float
         Each target's metric on the certifying rows, at the threshold that came closest.
     n_samples_needed : int or None
-        Roughly how many certifying rows, or groups, would do if those rates are the true ones.
-        None if nothing suggests that more would help.
+        Roughly how many certifying rows, or groups, would do four times in five, if those rates are
+        the true ones, as in `plan_sign_off`. None if nothing suggests that more would help.
 
     Examples
     --------
@@ -62,15 +63,24 @@ class TargetNotMetError(ValueError):
 def _cases_needed(loss: Array, limit: float, level: float | Array) -> Array:
     """Approximate the cases with which a test at `level` passes, if `loss` is the true one."""
     spread = -ndtri(level) * math.sqrt(limit * (1 - limit))
-    spread = spread + ndtri(_POWER) * np.sqrt(loss * (1 - loss))
+    spread = spread + ndtri(POWER) * np.sqrt(loss * (1 - loss))
     ratio = np.divide(spread, limit - loss, out=np.full(len(loss), np.inf), where=loss < limit)
     return np.maximum(ratio**2, np.ceil(np.log(level) / math.log1p(-limit)))
 
 
 def _growth(tally: tuple[Array, Array], limit: float, level: float | Array) -> Array:
-    """Return by what factor the units must grow for each test to pass, if it saw the truth."""
+    """Approximate by what factor the units must grow for each test to pass, to pick among many."""
     loss = np.nan_to_num(mean_loss(*tally), nan=1.0)
     return _cases_needed(loss, limit, level) / np.maximum(tally[1], 1)
+
+
+def _planned_growth(rows: Scored, plan: Plan, name: str, threshold: float, level: float) -> float:
+    """Return the factor that the planner finds for one test, if it saw the truth."""
+    losses = losses_at(name, rows.scores >= threshold, rows.is_positive, abstains=plan.abstains)
+    figure = figure_of(rate_of("error", losses, rows.groups))
+    comparison = Comparison(figure, "upper", limit_of(name, plan.targets[name]))
+    n_cases = comparison.is_observed and Study([comparison], figure.n_units, level).units_needed()
+    return n_cases / figure.n_units if n_cases else math.inf
 
 
 def _growth_to_start(rows: Scored, plan: Plan) -> float:
@@ -79,7 +89,8 @@ def _growth_to_start(rows: Scored, plan: Plan) -> float:
     for name, starts in plan.starts.items():
         points, shares = np.unique(starts, return_counts=True)
         tally, levels = tallies(rows, points, [name])[name], plan.level * shares / len(starts)
-        worst = max(worst, _growth(tally, limit_of(name, plan.targets[name]), levels).min())
+        best = _growth(tally, limit_of(name, plan.targets[name]), levels).argmin()
+        worst = max(worst, _planned_growth(rows, plan, name, points[best], levels[best]))
     return worst
 
 
@@ -101,8 +112,8 @@ def _outlook(
         growth = max(growth, growth_to_start)
     n_needed = rough_count(n_units * (growth if growth > 1 else _NEAR_MISS))
     return (
-        f"More {noun} could help: about {n_needed:,} certifying ones, if what was observed is the "
-        "truth. As the best of many thresholds, it may be optimistic."
+        f"More {noun} could help: about {n_needed:,} certifying ones would do four times in five, "
+        "if what was observed is the truth. As the best of many thresholds, it may be optimistic."
     ), n_needed
 
 
@@ -140,7 +151,8 @@ def _closest(rows: Scored, plan: Plan, thresholds: Array) -> tuple[dict[str, flo
         for name, value in observed.items()
     )
     text = f"At the threshold that came closest, {thresholds[best]:.6g}, {seen}."
-    return observed, text, growth[best]
+    planned = (_planned_growth(rows, plan, name, thresholds[best], plan.level) for name in limits)
+    return observed, text, max(planned)
 
 
 def not_met(rows: Scored, plan: Plan, thresholds: Array, advice: str) -> TargetNotMetError:

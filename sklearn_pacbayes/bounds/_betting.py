@@ -2,6 +2,9 @@
 
 For a stake c, the product of 1 − c + c(1 − xᵢ)/(1 − μ) has mean 1 at the true μ and rises with μ.
 So has the mean of such products over stakes fixed in advance, and Markov's inequality bounds μ.
+
+With weights from 0 to 1, each unit's stake is c times its weight. At the weighted mean the factors'
+means then average 1, even if the units come from different strata, so the product's is at most 1.
 """
 
 import math
@@ -11,7 +14,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 
 from .._validation import Array
-from ._arguments import as_delta, as_tally
+from ._arguments import as_delta, as_non_negative, as_share, as_tally
 
 _BELOW_ONE = 1 - 2.0**-53
 # Covers the tolerance of the search and the rounding of a long sum of logarithms.
@@ -25,10 +28,10 @@ def _stakes(n: float) -> Array:
     return np.r_[np.arange(1, 11) / 10, 0.1 / 2.0 ** np.arange(1, n_halvings + 1)]
 
 
-def log_wealth(losses: Array, counts: Array, mean: float) -> float:
+def log_wealth(losses: Array, counts: Array, mean: float, weights: float | Array = 1.0) -> float:
     """Return ln E(mean). Where it is positive, exp of minus it is a p-value for "μ ≥ mean"."""
     with np.errstate(divide="ignore"):
-        gains = np.log1p(_stakes(counts.sum())[:, None] * ((mean - losses) / (1 - mean)))
+        gains = np.log1p(_stakes(counts.sum())[:, None] * (weights * (mean - losses) / (1 - mean)))
     totals = (gains * counts).sum(axis=1)
     return float(np.logaddexp.reduce(totals) - math.log(len(totals)))
 
@@ -65,13 +68,22 @@ def betting(*, losses: ArrayLike, delta: ArrayLike, counts: ArrayLike | None = N
     0.169
     """
     values, times = as_tally(losses, counts)
+    invert = np.vectorize(lambda level: _invert(values, times, level), otypes=[float])
+    return invert(as_delta(delta))[()]
 
-    def invert(level: float) -> float:
-        def surplus(mean: float) -> float:
-            return log_wealth(values, times, mean) + math.log(level) - _SAFETY_NATS
 
-        if surplus(_BELOW_ONE) <= 0:
-            return 1.0
-        return min(brentq(surplus, 0, _BELOW_ONE, xtol=1e-300, rtol=1e-12) * (1 + _SAFETY), 1.0)
+def weighted_betting(
+    losses: ArrayLike, weights: ArrayLike, counts: ArrayLike, delta: float
+) -> float:
+    """Bound the weighted mean of independent losses. `counts` must include those of weight 0."""
+    values, times = as_share("losses", losses), as_non_negative("counts", counts)
+    return _invert(values, times, delta, as_share("weights", weights))
 
-    return np.vectorize(invert, otypes=[float])(as_delta(delta))[()]
+
+def _invert(values: Array, counts: Array, delta: float, weights: float | Array = 1.0) -> float:
+    def surplus(mean: float) -> float:
+        return log_wealth(values, counts, mean, weights) + math.log(delta) - _SAFETY_NATS
+
+    if surplus(_BELOW_ONE) <= 0:
+        return 1.0
+    return min(brentq(surplus, 0, _BELOW_ONE, xtol=1e-300, rtol=1e-12) * (1 + _SAFETY), 1.0)

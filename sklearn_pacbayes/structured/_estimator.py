@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from .._certificate import Certificate
+from .._certificate.assumptions import Assumption, assume
 from .._evaluation.models import Terms
 from .._evaluation.signing import signature
 from .._fingerprints import record_rows
@@ -330,31 +331,17 @@ def _split_off_prior(n: int, prior_size: Any, seed: np.random.SeedSequence) -> t
     return prior, certifying
 
 
-def _assumptions(decoder: Decoder, has_prior_examples: bool) -> tuple[str, ...]:
-    stated = [
-        "The training examples and the new ones are independent draws from one distribution. The "
-        "unit is the whole example, and sentences of one document are seldom independent.",
-        "Nothing that made the features, such as a vocabulary cut-off or another model, was fitted "
-        "on the certifying examples.",
-        "This fit was not picked from several (settings, seeds, features) by its results on the "
-        "training examples, except as get_certificate accounts for.",
-        "sample_predictions draws afresh for each example. Calls with one integer seed share their "
-        "draws, so predicting example by example with the same seed is not covered.",
-    ]
+def _assumptions(decoder: Decoder, has_prior_examples: bool) -> tuple[Assumption, ...]:
+    keys = ["independent_training_examples", "fixed_features", "no_picking_of_features"]
+    keys.append("fresh_weights")
     if lacks_tags(decoder):
         if not has_prior_examples:
-            stated.append(
-                "The tag set was known beforehand, although it was read from the training "
-                "examples. Prior examples, or a tag set from elsewhere, make this unnecessary."
-            )
+            keys.append("tags_from_training")
     elif isinstance(decoder, ChainDecoder):
-        stated.append("The decoder's list of tags was known before the training data were seen.")
+        keys.append("known_tags")
     if not is_built_in(decoder):
-        stated.append(
-            "The decoder was fixed before the data were seen. For the margin bound alone, its "
-            "decode and decode_augmented find exact maxima."
-        )
-    return (*stated, f"The distortion that matters is {_distortion_name(decoder)}.")
+        keys.append("fixed_decoder")
+    return (*map(assume, keys), assume("distortion", distortion=_distortion_name(decoder)))
 
 
 def _distortion_name(decoder: Decoder) -> str:

@@ -12,6 +12,7 @@ from sklearn_pacbayes import (
     CertifiedThresholdClassifier,
     GibbsClassifier,
     certify_predictions,
+    samples_needed,
 )
 
 SEEDED = settings(derandomize=True, max_examples=150, deadline=None, database=None)
@@ -79,9 +80,10 @@ def test_not_shown_says_how_many_more_units_would_do():
     verdict = certified(16, 200).check("error <= 0.1")
     more = verdict.findings[0].n_more_units
     assert f"About {more:,} more such rows" in " ".join(str(verdict).split())
-    for factor, status in (1.2, "met"), (0.7, "not shown"):
-        n = 200 + round(factor * more)
-        assert certified(round(0.08 * n), n).check("error <= 0.1").status == status
+    assert more == samples_needed(target=0.1, expected=0.08)
+    unlucky = int(stats.binom.ppf(0.8, more, 0.08))
+    assert certified(unlucky, more).check("error <= 0.1")
+    assert not certified(unlucky + 1, more).check("error <= 0.1")
     for hopeless in "error <= 0.08", "error <= 0.07":
         assert certified(16, 200).check(hopeless).findings[0].n_more_units is None
 
@@ -160,6 +162,7 @@ WORDS = st.text("ab1 .[]<>=%'\"-y≥é", min_size=1, max_size=10).filter(lambda 
 SPACES = st.text(" \t", max_size=2)
 
 
+@pytest.mark.filterwarnings("ignore:.*cannot fail")
 @SEEDED
 @given(WORDS, WORDS, st.floats(0, 1), st.tuples(*[SPACES] * 4), st.sampled_from([">=", "≥"]))
 def test_any_label_column_and_value_is_read_back(label, column, value, gaps, sign):

@@ -75,13 +75,13 @@ def test_every_metric(answers):
     assert balanced.observed == pytest.approx(metrics.balanced_accuracy_score(y, predicted))
 
 
-def test_a_class_without_rows_is_not_in_the_observed_balanced_accuracy(make_rows):
+def test_with_a_class_without_rows_no_balanced_accuracy_is_observed(make_rows):
     model, (X, y) = LogisticRegression().fit(*make_rows(3)), make_rows(3, seed=1)
     X, y = X[y != 2], y[y != 2]
     certificate = holdout_bound(model, X, y)
     balanced = certificate.guarantee("balanced_accuracy")
-    recalls = metrics.recall_score(y, model.predict(X), labels=[0, 1], average=None)
-    assert balanced.observed == pytest.approx(recalls.mean())
+    assert balanced.observed is None
+    assert "(observed: a class has no cases)" in str(certificate).splitlines()[1]
     assert 1 - balanced.value == pytest.approx(np.mean([*certificate.class_risk_bounds.values()]))
     assert balanced.family == certificate.guarantee("recall", 0).family
 
@@ -102,7 +102,7 @@ def test_each_group_counts_once(answers, container):
         assert 1 - certificate.guarantee(metric, "dog").value == bound(rows, 0.05 / 3)
     assert (certificate.unit, certificate.n_samples) == ("group", len(set(groups)))
     assert "new group" in str(certificate).splitlines()[0]
-    with pytest.raises(ValueError, match=r"'f1' of 'dog' is not certified.*'precision'"):
+    with pytest.raises(ValueError, match=r"'f1' cannot be certified with groups.*each subject"):
         certificate.guarantee("f1", "dog")
 
 

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import binom
 
 from sklearn_pacbayes import bounds, samples_needed
-from sklearn_pacbayes._evaluation import planning
+from sklearn_pacbayes._metrics import binomial_power
 
 
 def powers(sizes, target, expected, delta):
@@ -50,13 +50,13 @@ def test_it_plans_for_the_bound_that_certificates_use(target, expected, delta):
 
 
 def test_a_narrow_gap_is_exact_and_skips_most_sizes(monkeypatch):
-    evaluated, at_most = [], planning._at_most
+    evaluated, at_most = [], binomial_power._at_most
 
     def counted(n_errors, *others):
         evaluated.append(np.size(n_errors))
         return at_most(n_errors, *others)
 
-    monkeypatch.setattr(planning, "_at_most", counted)
+    monkeypatch.setattr(binomial_power, "_at_most", counted)
     n = samples_needed(target=0.5, expected=0.499)
     assert n > 1_500_000
     assert sum(evaluated) < n / 100

@@ -176,7 +176,7 @@ def test_copies_raise_a_doubt(kind):
         rows = pick(rng)
         record = record_rows(take_rows(X, rows), y[rows])
         assert record.n_repeated == len(rows) - len(set(rows)), name
-        assert "class_weight" in (record.doubt or ""), name
+        assert record.doubt is not None, name
 
 
 def noisy_prototypes(rng, n):

@@ -74,5 +74,6 @@ def test_an_unknown_name_is_never_taken_for_another():
 @pytest.mark.parametrize("method", MEAN_BOUNDS)
 def test_each_p_value_is_delta_at_its_bound(method):
     losses = PREDICTED != Y if method == "clopper_pearson" else RNG.beta(1, 5, size=300)
-    rate = rate_of("error", Losses(losses), method=method)
+    weights = RNG.random(300) if method == "weighted" else None
+    rate = rate_of("error", Losses(losses), method=method, weights=weights, n_drawn=400)
     assert p_value(rate, rate.upper_bound(0.05)) == pytest.approx(0.05, rel=1e-4)

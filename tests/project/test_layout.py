@@ -9,8 +9,8 @@ import sklearn_pacbayes
 
 ROOT = Path(sklearn_pacbayes.__file__).parent
 LAYERS = [
-    *("__main__", "_cli", "__init__", "datasets", "_audit", "_monitor"),
-    *("_gibbs", "_cross_fit", "_thresholds", "structured", "_fitting", "_boltzmann"),
+    *("__main__", "_cli", "__init__", "datasets", "_audit", "_monitor", "_ranking"),
+    *("_gibbs", "_cross_fit", "_sets", "_thresholds", "structured", "_fitting", "_boltzmann"),
     *("_evaluation", "_certificate", "_metrics", "_fingerprints", "bounds"),
     *("_storage", "_validation", "_version"),
 ]

@@ -12,7 +12,7 @@ import numpy as np
 from ..._validation import Array
 from ...bounds import hoeffding_excess_risk
 from ..records import Bound, Guarantee, Label
-from ..wording import GROUPS_COUNT_EQUALLY, baseline, name_label, percent_ceiling
+from ..wording import GROUPS_COUNT_EQUALLY, guessing, name_label, percent_ceiling
 from . import Evidence, Wording, needed, recall_guarantees
 from .inequalities import DIVERGENCE, LOCALISED, VOTE, VOTE_KEYS
 
@@ -117,6 +117,10 @@ class BoltzmannEvidence(Evidence):
     n_voters: int | None = None
     unit: str = "row"
     vote_empirical_risk: float | None = None
+
+    @property
+    def loss_name(self) -> str | None:
+        return "loss" if self.disagreement is None else None
 
     @property
     def _is_exact(self) -> bool:
@@ -255,7 +259,7 @@ class BoltzmannEvidence(Evidence):
     def _comparison(self, n: int) -> str:
         commonest, error = self._commonest_class()
         if self.unit == "row":
-            return baseline(commonest.label, commonest.n_samples, n)
+            return guessing(commonest.label, commonest.n_samples / n)
         return (
             f"For comparison, always guessing the commonest class ({name_label(commonest.label)}) "
             f"is wrong on {error:.1%} of the rows of a certifying group, on average."
@@ -296,13 +300,11 @@ class BoltzmannEvidence(Evidence):
             self._predictor_of(target): name.format(self.separator_index)
             for target, name in (_VOTER_NAMES if self.voters == "own" else names).items()
         }
-        loss = "loss" if self.disagreement is None else None
         cause = "the model learnt from these rows"
         if self.voters == "own":
             cause = "these rows also weighted the voters"
         return Wording(
             predictors,
-            loss,
             optimism=(f"The observed figures are optimistic: {cause}.",),
             advice=self._advice(certificate),
             remarks=tuple(remarks),

@@ -41,6 +41,10 @@ class GaussianEvidence(Evidence):
     squared_norm: float
     n_features: int
 
+    @property
+    def loss_name(self) -> str:
+        return "distortion"
+
     def bounds(self, certificate: Certificate) -> dict[str, Bound]:
         n, delta = certificate.n_certifying_samples, certificate._delta_per_candidate
         exact_risk_bound = formulas.chernoff(
@@ -86,11 +90,15 @@ class GaussianEvidence(Evidence):
     def wording(self, certificate: Certificate) -> Wording:
         return Wording(
             {"sample_predictions": "sample_predictions (fresh random weights for each example)"},
-            loss="distortion",
             opening=(
                 "This certificate covers sample_predictions, not predict. For a guarantee on "
                 "predict, wrap the estimator in CertifiedClassifier, or call holdout_bound with "
                 "fresh examples.",
+            ),
+            plain_opening=(
+                "This certificate covers only the model's randomised answers (sample_predictions), "
+                "for which it draws fresh random weights each time, and not its usual answers "
+                "(predict).",
             ),
             remarks=(
                 f"{EXAMPLES_COUNT_EQUALLY} The observed figure is from {self.n_draws} draws for "

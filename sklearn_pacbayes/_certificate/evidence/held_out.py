@@ -2,25 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
-from ..._metrics import MEAN_BOUNDS, Rate, metric_named
-from ..._metrics.rates import observed_value, worst_value
+from ..._metrics import MEAN_BOUNDS, METRICS, Figure, Metric, Rate, Subgroup, metric_named
+from ..._metrics.families import measured
+from ..._metrics.figures import grouped
+from ..._metrics.outcomes import given
+from ..._metrics.rates import mass_of
 from ..provenance import PREDICTIONS
 from ..records import Bound, Guarantee, Label
-from ..wording import EXAMPLES_COUNT_EQUALLY, GROUPS_COUNT_EQUALLY, baseline
-from . import Evidence, Wording, mean_recall
+from ..wording import (
+    EXAMPLES_COUNT_EQUALLY,
+    GROUPS_COUNT_EQUALLY,
+    coverage_remark,
+    guessing,
+    mix_text,
+)
+from . import Evidence, Wording, guarantees_of
 
 if TYPE_CHECKING:
     from ..certificate import Certificate
 
+_WEIGHTED_GROUPS = (
+    "Every figure is about a new group: each group counts by its weight, whatever its size. A "
+    "figure about some of the rows is about groups that have such rows."
+)
+
 
 @dataclass(frozen=True, kw_only=True)
 class HeldOutEvidence(Evidence):
-    """The counts behind `certify_predictions`, `holdout_bound` and `CertifiedClassifier`.
+    """The counts behind a certificate from units that played no part in fitting the model.
 
     Attributes
     ----------
@@ -30,6 +44,14 @@ class HeldOutEvidence(Evidence):
     rates : tuple of Rate
         One for each metric, class and subgroup. Those of one metric and one column of
         subgroups are a family, and share δ equally.
+    prevalence : tuple of (label, float)
+        The share of each class in the population that the figures are about, if that was stated.
+    asked : tuple of str
+        Metrics such as "macro_f1", which are among the guarantees only since they were named.
+    unscored : tuple of label
+        The classes that have no ROC AUC, since only another's scores were given.
+    mean_size : float or None
+        The observed mean size of the model's sets, or width of its intervals.
     """
 
     kind: ClassVar[str] = "held_out"
@@ -37,120 +59,156 @@ class HeldOutEvidence(Evidence):
     unit: str
     loss: str | None
     rates: tuple[Rate, ...]
+    prevalence: tuple[tuple[Label, float], ...] = ()
+    asked: tuple[str, ...] = ()
+    unscored: tuple[Label, ...] = ()
+    mean_size: float | None = None
+
+    @property
+    def loss_name(self) -> str | None:
+        return self.loss
+
+    @property
+    def has_weights(self) -> bool:
+        return bool(self.prevalence) or any(rate.weights for rate in self.rates)
 
     @cached_property
-    def _rates_by_key(self) -> dict[tuple[str, Any], list[Rate]]:
-        """The rates of each metric and subgroup: one, or one for each class."""
-        return _grouped(((rate.metric, rate.subgroup), rate) for rate in self.rates)
+    def _rates(self) -> dict[tuple[str, str | None], list[Rate]]:
+        """By metric and column."""
+        return grouped(self.rates, lambda rate: (rate.metric, rate.subgroup and rate.subgroup[0]))
 
-    def _rates(self, metric: str, subgroup: Any = None) -> list[Rate]:
-        return self._rates_by_key.get((metric, subgroup), [])
+    @cached_property
+    def _families(self) -> dict[tuple[str, str | None], list[Figure]]:
+        """Those that have been asked for, with the limits that they have worked out."""
+        return {}
+
+    def _family(self, name: str, column: str | None = None) -> list[Figure]:
+        if (name, column) not in self._families:
+            rates = self._rates.get((name, column), [])
+            self._families[name, column] = measured(rates, column, dict(self.prevalence))
+        return self._families[name, column]
+
+    @property
+    def observed_error(self) -> float | None:
+        return next((error.observed for error in self._family("error")), None)
+
+    def own_figures(self, certificate: Certificate, name: str, column: str | None) -> list[Figure]:
+        return self._family(name, column)
+
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(column for _, column in self._rates if column is not None))
+
+    def sizes(self, certificate: Certificate) -> Mapping[Subgroup | None, int]:
+        errors = (f for column in (None, *self.columns()) for f in self._family("error", column))
+        return {figure.subgroup: figure.n_units for figure in errors}
 
     def bounds(self, certificate: Certificate) -> dict[str, Bound]:
-        delta = certificate._delta_per_candidate
-        return {
-            r.method: Bound(r.upper_bound(delta), "predict", True, MEAN_BOUNDS[r.method].source)
-            for r in self._rates("error")
-        }
+        rows = {}
+        for error in self._family("error"):
+            method = error.rates[0].method
+            value = error.limit("upper", certificate._delta_per_candidate)
+            source = MEAN_BOUNDS[method].source + ", within each class" * (len(error.rates) > 1)
+            rows[method] = Bound(value, "predict", True, source)
+        return rows
 
     def guarantee_keys(self) -> dict[str, tuple[str, ...]]:
-        keys = tuple(rate.method for rate in self._rates("error"))
+        keys = tuple(error.rates[0].method for error in self._family("error"))
         return {"predict": keys} if keys else {}
 
-    def class_bounds(self, certificate: Certificate, target: str) -> dict[Any, float]:
-        rates = self._rates("recall") if target == "predict" else []
-        delta = certificate._delta_per_candidate
-        return {rate.label: rate.upper_bound(delta / len(rates)) for rate in rates}
+    @property
+    def _recalls(self) -> dict[Label, Rate]:
+        return {given(rate.label): rate for rate in self._rates.get(("recall", None), [])}
 
-    def class_tallies(self) -> dict[Any, tuple[float, int]]:
-        return {rate.label: (rate.total_loss, rate.n_units) for rate in self._rates("recall")}
+    def class_bounds(self, certificate: Certificate, target: str) -> dict[Label, float]:
+        rates, delta = (
+            self._recalls if target == "predict" else {},
+            certificate._delta_per_candidate,
+        )
+        return {label: rate.upper_bound(delta / len(rates)) for label, rate in rates.items()}
+
+    def class_tallies(self) -> dict[Label, tuple[float, int]]:
+        return {label: (rate.total_loss, rate.n_units) for label, rate in self._recalls.items()}
+
+    def class_shares(self) -> dict[Label, float]:
+        masses = {label: mass_of(rate) for label, rate in self._recalls.items()}
+        total = sum(map(mass_of, self._rates.get(("error", None), [])))
+        return {label: mass / total for label, mass in masses.items() if total}
+
+    def unscored_classes(self) -> list[Label]:
+        scored = {figure.label for figure in self._family("roc_auc")}
+        # Format 3 did not record them, but may know them by their recalls.
+        known = self.unscored or self._recalls
+        return [label for label in known if label not in scored and None not in scored]
+
+    def _listed(self, column: str | None) -> list[Metric]:
+        counted = {metric_named(name).name for name, each in self._rates if each == column}
+        usual = [
+            metric.name
+            for metric in METRICS.values()
+            if (metric.is_listed and metric.name in counted)
+            or (metric.derived is not None and metric.derived.is_listed)
+        ]
+        return [metric_named(name) for name in (*usual, *self.asked)]
 
     def guarantees(
         self, certificate: Certificate, rows: Mapping[str, Bound]
     ) -> Iterator[Guarantee]:
-        for family, rates in _grouped((_family_of(rate), rate) for rate in self.rates).items():
-            delta = certificate._delta_per_candidate / len(rates)
-            members = [_guarantee(rate, delta, family) for rate in rates]
-            yield from _worst_subgroup_first(list(self._mean_recalls(members)))
-            yield from _worst_subgroup_first(members)
-
-    def _mean_recalls(self, family: list[Guarantee]) -> Iterator[Guarantee]:
-        """Yield the balanced accuracy wherever it has no bound of its own."""
-        by_subgroup = _grouped((g.subgroup, g) for g in family if g.metric == "recall")
-        for subgroup, recalls in by_subgroup.items():
-            if len(recalls) > 1 and not self._rates("balanced_accuracy", subgroup):
-                # A group with rows of several classes counts in each recall, but it is one group.
-                [error] = self._rates("error", subgroup)
-                yield mean_recall(recalls, error.n_units)
-
-    def rates_behind(self, guarantee: Guarantee) -> list[Rate]:
-        metric, subgroup = guarantee.metric, guarantee.subgroup
-        if own := [rate for rate in self._rates(metric, subgroup) if rate.label == guarantee.label]:
-            return own
-        if metric == "accuracy":
-            return [replace(rate, metric=metric) for rate in self._rates("error", subgroup)]
-        return self._rates("recall", subgroup)
+        for column in None, *self.columns():
+            for metric in self._listed(column):
+                figures = self.figures(certificate, metric, column)
+                for family in grouped(figures, lambda figure: figure.family).values():
+                    side = family[0].side
+                    members = guarantees_of(family, side, certificate._delta_per_candidate)
+                    is_sorted = family[0].subgroup is not None  # the worst subgroup first
+                    yield from (
+                        sorted(members, key=float, reverse=side == "upper")
+                        if is_sorted
+                        else members
+                    )
 
     def resolve(self, metric: str, label: Label | None) -> tuple[str, Label | None]:
         """With two classes, a metric of the scores is the same for either."""
-        rates, classes = self._rates(metric), self.class_tallies()
-        is_shared = rates and rates[0].label is None and metric_named(metric).needs == "scores"
-        return metric, None if is_shared and label in classes else label
+        is_scored = metric in METRICS and METRICS[metric].needs == "scores"
+        is_shared = is_scored and any(figure.label is None for figure in self._family(metric))
+        return metric, None if is_shared and label in self._recalls else label
+
+    def population(self) -> str | None:
+        if self.prevalence:
+            return f"a population that is {mix_text(dict(self.prevalence), digits=6)}"
+        return (
+            f"the population that the weighted {self.unit}s stand for" if self.has_weights else None
+        )
 
     def _remarks(self) -> Iterator[str]:
         if self.unit == "group":
-            yield GROUPS_COUNT_EQUALLY
+            yield _WEIGHTED_GROUPS if self.has_weights else GROUPS_COUNT_EQUALLY
         elif self.unit == "example":
-            yield EXAMPLES_COUNT_EQUALLY
-        elif self.loss is None and (recalls := self._rates("recall")):
-            commonest = max(recalls, key=lambda rate: rate.n_units)
-            yield baseline(commonest.label, commonest.n_units, sum(r.n_units for r in recalls))
+            if not self.has_weights:
+                yield EXAMPLES_COUNT_EQUALLY
+        elif self.loss is None and (shares := dict(self.prevalence) or self.class_shares()):
+            commonest = max(shares, key=shares.__getitem__)
+            rows = "that population" if self.has_weights else "the certifying rows"
+            yield guessing(commonest, shares[commonest], rows)
+        if self.mean_size is not None:
+            has_classes = any(figure.label is not None for figure in self._family("coverage"))
+            yield coverage_remark(self.mean_size, has_classes=has_classes)
 
     def _methods(self) -> Iterator[str]:
-        pairs = dict.fromkeys((rate.method, rate.metric) for rate in self.rates)
-        for method, metrics in _grouped(pairs).items():
-            names = ", ".join(metric_named(metric).spoken for metric in metrics)
+        for method, rates in grouped(self.rates, lambda rate: rate.method).items():
+            names = ", ".join(
+                metric_named(x).spoken for x in dict.fromkeys(r.metric for r in rates)
+            )
             yield f"The bound on the {names}: {MEAN_BOUNDS[method].source}."
 
     def wording(self, certificate: Certificate) -> Wording:
         record = certificate.provenance
         is_predictions = record is not None and record.estimator == PREDICTIONS
         optimism = "The observed figures are optimistic: the model was picked by its results."
+        population = self.population()
         return Wording(
             {"predict": "The model" if is_predictions else "predict"},
-            self.loss,
+            opening=(f"Every figure is for {population}.",) if population else (),
             optimism=(optimism,) if certificate.n_candidates > 1 else (),
             remarks=tuple(self._remarks()),
             methods=tuple(self._methods()),
         )
-
-
-def _grouped(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, list[Any]]:
-    groups: dict[Any, list[Any]] = {}
-    for key, member in pairs:
-        groups.setdefault(key, []).append(member)
-    return groups
-
-
-def _family_of(rate: Rate) -> str:
-    return f"predict: {rate.metric}" + (f" by {rate.subgroup[0]}" if rate.subgroup else "")
-
-
-def _guarantee(rate: Rate, delta: float, family: str) -> Guarantee:
-    return Guarantee(
-        predictor="predict",
-        metric=rate.metric,
-        label=rate.label,
-        subgroup=rate.subgroup,
-        side=metric_named(rate.metric).side,
-        value=worst_value(rate, delta),
-        observed=observed_value(rate),
-        n_units=rate.n_units,
-        family=family,
-    )
-
-
-def _worst_subgroup_first(family: list[Guarantee]) -> list[Guarantee]:
-    if not family or family[0].subgroup is None:
-        return family
-    return sorted(family, key=float, reverse=family[0].side == "upper")

@@ -6,10 +6,14 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any, ClassVar
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar, TypeVar
 
 from ..._metrics import MEAN_BOUNDS, Metric, Rate, metric_named
-from ..._metrics.rates import observed_value, p_value
+from ..._metrics.families import figure_of
+from ..._metrics.outcomes import given
+from ..._metrics.rates import p_value
+from ..._validation import Array
 from ..._validation.labels import plain_label
 from ..records import Bound, Guarantee, Label
 from ..wording import GROUPS_COUNT_EQUALLY, claim_text, name_label, observed_text
@@ -18,6 +22,7 @@ from . import Evidence, Wording
 if TYPE_CHECKING:
     from ..certificate import Certificate
 
+Number = TypeVar("Number", float, Decimal, Array)
 TARGETS = ("recall", "precision", "specificity", "npv")
 # Each is about one class alone, and so moves one way with the threshold.
 MONOTONE = ("recall", "specificity")
@@ -26,6 +31,7 @@ OF_NEGATIVES = {"specificity": "recall", "npv": "precision"}
 _SPOKEN = {"specificity": "specificity", "npv": "negative predictive value"}
 # A search multiplies δ by its candidates and divides it again.
 _ROUNDING = 1 + 1e-9
+_PLAIN_MARGIN = "lead over the next best class"
 _TOGETHER = "The targets also hold all at once, with the same confidence."
 
 
@@ -37,7 +43,7 @@ def spoken(name: str) -> str:
     return _SPOKEN.get(name, metric_of(name).spoken)
 
 
-def as_loss(name: str, value: Any) -> Any:
+def as_loss(name: str, value: Number) -> Number:
     """Turn a metric into the share of its cases that are missed, or back."""
     return value if metric_of(name).side == "upper" else 1 - value
 
@@ -49,7 +55,7 @@ def limit_of(name: str, target: float) -> float:
 
 def claim(name: str, value: float) -> str:
     metric = metric_of(name)
-    return f"{spoken(name)} {claim_text(metric.name, metric.side, value)}"
+    return f"{spoken(name)} {claim_text(metric, value)}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,8 +106,12 @@ class ThresholdEvidence(Evidence):
     def abstains(self) -> bool:
         return self.positive_label is None
 
-    def promised(self) -> dict[str, Any]:
+    def promised(self) -> dict[str, float]:
         return dict(self.targets)
+
+    def class_shares(self) -> dict[Label, float]:
+        n_units, recalls = self._rate("error").n_units, () if self.abstains else MONOTONE
+        return {given(rate.label): rate.n_units / n_units for rate in map(self._rate, recalls)}
 
     def resolve(self, metric: str, label: Label | None) -> tuple[str, Label | None]:
         if self.abstains or metric not in TARGETS:
@@ -188,31 +198,35 @@ class ThresholdEvidence(Evidence):
                 label=rate.label,
                 side=metric_of(name).side,
                 value=targets.get(name, as_loss(name, rows[_key(name)].value)),
-                observed=observed_value(rate),
+                observed=figure_of(rate).observed,
                 n_units=rate.n_units,
                 family=f"predict: {'targets' if name in targets else name}",
             )
 
     def _seen(self, name: str) -> str:
         rate = self._rate(name)
-        return observed_text(rate.metric, observed_value(rate), rate.n_units)
+        return observed_text(metric_of(name), figure_of(rate).observed, rate.n_units)
 
     def wording(self, certificate: Certificate) -> Wording:
         applies = {_TOGETHER: len(self.targets) > 1, GROUPS_COUNT_EQUALLY: self.unit == "group"}
         remarks = [text for text in applies if applies[text]]
-        opening = self._abstaining() if self.abstains else self._screening(certificate)
-        return Wording({"predict": "predict"}, opening=opening, remarks=tuple(remarks))
+        if self.abstains:
+            openings = map(self._abstaining, ("margin in decision_function", _PLAIN_MARGIN))
+        else:
+            openings = map(partial(self._screening, certificate), ("predict", "The model"))
+        opening, plain = openings
+        return Wording({"predict": "predict"}, opening, plain, remarks=tuple(remarks))
 
     # The threshold is printed in full: rounded, it could be on the other side of tied scores.
-    def _abstaining(self) -> tuple[str, ...]:
+    def _abstaining(self, margin: str) -> tuple[str, ...]:
         is_probability = self.response_method == "predict_proba"
-        score = "highest probability" if is_probability else "margin in decision_function"
+        score = "highest probability" if is_probability else margin
         return (
             f"Target met: {claim(*self.targets[0])}. A row is answered when its {score} reaches "
             f"{self.threshold!r}; the others are for a person.",
         )
 
-    def _screening(self, certificate: Certificate) -> tuple[str, ...]:
+    def _screening(self, certificate: Certificate, model: str) -> tuple[str, ...]:
         rows, targets = self.bounds(certificate), dict(self.targets)
         values = {name: 1 - rows[_key(name)].value for name in self._guaranteed()} | targets
         claims = {
@@ -225,7 +239,7 @@ class ThresholdEvidence(Evidence):
         return (
             f"{'Targets' if len(targets) > 1 else 'Target'} met on new {self.unit}s: "
             f"{'; '.join(claims[name] for name in targets)}.",
-            f"The positive class is {name_label(self.positive_label)}. predict names it when the "
+            f"The positive class is {name_label(self.positive_label)}. {model} names it when the "
             f"estimator's {score} for it reaches {self.threshold!r}, and otherwise "
             f"{name_label(self.negative_label)}.",
             *([f"Also guaranteed: {also}."] if also else []),

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
+from ..._metrics import METRICS
 from ..verdict import Finding
 from ..wording import claim_text, required_text, words_of
 from .layout import Chart, Row, capitalised
 from .plotting import colour_of
 from .rendering import element, first_of
 
-_ROWS_SHOWN, _ROWS_DRAWN = 10, 500  # the latter keeps a page small enough to send
+_ROWS_SHOWN = 10
 _LONG_NAME = 40
 _MEANINGS = {
-    "specificity": "the share of the truly negative cases that the model calls negative",
+    "specificity": METRICS["specificity"].meaning,
     "npv": "how often the model is right when it calls a case negative",
 }
 _CROSSING = (
@@ -40,6 +41,19 @@ def _svg(marks: str) -> str:
     return f'<span class="plot"><svg aria-hidden="true">{marks}</svg></span>'
 
 
+def axis(ticks: Sequence[str]) -> str:
+    return _svg(
+        "".join(
+            f'<text x="{index / (len(ticks) - 1):.1%}" y="50%" dy=".35em">{text}</text>'
+            for index, text in enumerate(ticks)
+        )
+    )
+
+
+def interval_bar(observed: float, low: float, high: float) -> str:
+    return _svg(_bar(observed, low) + _bar(observed, high))
+
+
 def key(has_requirements: bool) -> str:
     """Explain the marks."""
     text = "The dot is what was observed, and the bar ends at what is guaranteed."
@@ -56,15 +70,15 @@ def status_label(status: str) -> str:
 
 def _crosses(finding: Finding) -> bool:
     """Whether it is met, though the guarantee is on the wrong side of the required limit."""
-    sign = 1 if words_of(finding.metric).side == "upper" else -1
+    sign = 1 if finding.side == "upper" else -1
     return finding.status == "met" and sign * (finding.guarantee - finding.limit) > 0
 
 
 def _requirement(finding: Finding) -> str:
-    metric, label = finding.metric, status_label(finding.status)
+    metric, label = words_of(finding), status_label(finding.status)
     text = f"<small>required: {required_text(metric, finding.limit)} {label}</small>"
     if _crosses(finding):
-        alone = claim_text(metric, words_of(metric).side, finding.bound)
+        alone = claim_text(metric, finding.bound)
         text += element("small", f"tested by itself: {alone}")
     return text
 
@@ -86,20 +100,16 @@ def _row(row: Row, chart: Chart, ticks: Sequence[float]) -> str:
 
 
 def _header(chart: Chart, ticks: Sequence[str]) -> str:
-    keys = {"subgroup": chart.column, "class": chart.first.label}
+    keys = {"subgroup": chart.first.subgroup, "class": chart.first.label}
     parts = [name for name, value in keys.items() if value is not None]
-    texts = "".join(
-        f'<text x="{index / (len(ticks) - 1):.1%}" y="50%" dy=".35em">{text}</text>'
-        for index, text in enumerate(ticks)
-    )
     return (
-        f'<div class="row head"><span class="name">{" · ".join(parts)}</span>{_svg(texts)}'
+        f'<div class="row head"><span class="name">{" · ".join(parts)}</span>{axis(ticks)}'
         '<span class="claim">guaranteed</span><span class="seen">observed</span></div>'
     )
 
 
 def _meaning(chart: Chart, loss: str | None) -> str:
-    metric = words_of(chart.first.metric)
+    metric = chart.words
     if chart.is_comparison:
         unit = ", in percentage points" if metric.is_share else ""
         side = "Left" if metric.side == "upper" else "Right"
@@ -107,12 +117,15 @@ def _meaning(chart: Chart, loss: str | None) -> str:
     meaning = _MEANINGS.get(chart.metric, metric.meaning)
     if chart.metric == "error" and loss:
         meaning = "how far the answers are off, where 100% is the worst"
-    return f"{capitalised(meaning)}. {'Lower' if metric.side == 'upper' else 'Higher'} is better."
+    better = f" {'Lower' if metric.side == 'upper' else 'Higher'} is better."
+    return f"{capitalised(meaning)}.{better * (not metric.has_two_sides)}"
 
 
-def figure(chart: Chart, loss: str | None, notes: Sequence[str] = ()) -> Iterator[str]:
+def figure(
+    chart: Chart, loss: str | None, most_rows: int, notes: Sequence[str] = ()
+) -> Iterator[str]:
     ticks = chart.ticks()
-    rows = [_row(row, chart, list(ticks)) for row in chart.rows[:_ROWS_DRAWN]]
+    rows = [_row(row, chart, list(ticks)) for row in chart.rows[:most_rows]]
     longest = max(sum(map(len, row.names)) for row in chart.rows)
     style = f"--colour: {colour_of(chart.metric)}; --steps: {len(ticks) - 1}"
     yield f'<figure style="{style}; --names: {30 if longest > _LONG_NAME else 17}fr">'
@@ -122,7 +135,7 @@ def figure(chart: Chart, loss: str | None, notes: Sequence[str] = ()) -> Iterato
     if n_left := len(chart.rows) - len(rows):
         notes = [
             *notes,
-            f"The best {n_left:,} of {len(chart.rows):,} are only in the record below.",
+            f"The best {n_left:,} of {len(chart.rows):,} are left out, to keep the page small.",
         ]
     if any(_crosses(finding) for row in chart.rows for finding in row.findings):
         notes = [*notes, _CROSSING]

@@ -1,7 +1,9 @@
 """The charts of a certificate in matplotlib."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -13,8 +15,11 @@ from ..wording import name_label, some_of
 from .layout import Chart, charts_of
 from .plotting import axes_or_new, colour_of
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 _LONGEST_NAME = 32
-_AS_TEXT = {"parse_math": False, "usetex": False}  # a label may hold a $
+AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}  # a label may hold a $
 
 
 class CertificateDisplay:
@@ -63,7 +68,7 @@ class CertificateDisplay:
         by: str | None = None,
         verdict: Verdict | None = None,
         max_rows: int = 30,
-        ax: Any = None,
+        ax: Axes | None = None,
     ) -> Self:
         """Plot a certificate; the options are those of the class and of `plot`."""
         display = cls(certificate, verdict=verdict)
@@ -71,7 +76,7 @@ class CertificateDisplay:
 
     def plot(
         self,
-        ax: Any = None,
+        ax: Axes | None = None,
         *,
         metrics: str | Sequence[str] | None = None,
         by: str | None = None,
@@ -102,7 +107,7 @@ class CertificateDisplay:
             )
         check_parameters({"max_rows": COUNT}, max_rows=max_rows)
         charts = _chosen(charts_of(self.certificate, self.verdict), metrics, by)
-        charts = [_shortened(chart, max_rows) for chart in charts]
+        charts = [_cut_down(chart, max_rows) for chart in charts]
         self.ax_, self.axes_ = _axes_for(charts, ax)
         self.figure_ = self.ax_.figure
         marks = map(_draw, charts, self.axes_)
@@ -122,7 +127,9 @@ class CertificateDisplay:
         return self
 
 
-def _chosen(charts: list[Chart], metrics: str | Sequence[str] | None, by: Any) -> list[Chart]:
+def _chosen(
+    charts: list[Chart], metrics: str | Sequence[str] | None, by: str | None
+) -> list[Chart]:
     offered = [chart for chart in charts if chart.column == (None if by is None else str(by))]
     if not offered:
         columns = [chart.column for chart in charts if chart.column is not None]
@@ -138,40 +145,39 @@ def _chosen(charts: list[Chart], metrics: str | Sequence[str] | None, by: Any) -
     return [chart for name in names for chart in offered if chart.metric == name]
 
 
-def _short(name: str) -> str:
+def shortened(name: str) -> str:
     """Cut out the middle, as long names tend to differ at an end."""
     half = _LONGEST_NAME // 2
     return name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
 
 
 def _names(chart: Chart) -> list[str]:
-    return [" · ".join(map(_short, row.names)) for row in chart.rows]
+    return [" · ".join(map(shortened, row.names)) for row in chart.rows]
 
 
-def _shortened(chart: Chart, max_rows: int) -> Chart:
+def _cut_down(chart: Chart, max_rows: int) -> Chart:
     title = chart.title
     if chart.column is not None:
-        title += f", by {_short(name_label(chart.column))}"
+        title += f", by {shortened(name_label(chart.column))}"
     if len(chart.rows) > max_rows:
         title += f": the worst {max_rows:,} of {len(chart.rows):,}"
     return chart._replace(title=title, rows=chart.rows[:max_rows])
 
 
-def _axes_for(charts: list[Chart], given: Any) -> tuple[Any, list[Any]]:
-    ax, n_rows = axes_or_new(given), [len(chart.rows) for chart in charts]
-    if given is None:
-        longest = max(len(name) for chart in charts for name in _names(chart))
-        ax.figure.set_size_inches(7.5 + 0.1 * longest, 0.5 + 0.8 * len(charts) + 0.26 * sum(n_rows))
+def _axes_for(charts: list[Chart], given: Axes | None) -> tuple[Axes, list[Axes]]:
+    n_rows = [len(chart.rows) for chart in charts]
+    longest = max(len(name) for chart in charts for name in _names(chart))
+    ax = axes_or_new(given, (7.5 + 0.1 * longest, 0.5 + 0.8 * len(charts) + 0.26 * sum(n_rows)))
     if len(n_rows) == 1:
         return ax, [ax]
-    if ax.get_subplotspec() is None:
+    if (place := ax.get_subplotspec()) is None:
         raise ValueError("This ax cannot be divided. Pass a subplot, or name one of the metrics.")
     ax.set_axis_off()
-    grid = ax.get_subplotspec().subgridspec(len(n_rows), 1, height_ratios=n_rows)
-    return ax, [ax.figure.add_subplot(cell) for cell in grid]
+    grid = place.subgridspec(len(n_rows), 1, height_ratios=n_rows)
+    return ax, [ax.figure.add_subplot(cell) for cell in map(grid.__getitem__, range(len(n_rows)))]
 
 
-def _draw(chart: Chart, ax: Any) -> tuple[Any, ...]:
+def _draw(chart: Chart, ax: Axes) -> tuple[Any, ...]:
     colour, places = colour_of(chart.metric), range(len(chart.rows))
     limits = [row.guarantee.value for row in chart.rows]
     seen = np.array([row.guarantee.observed for row in chart.rows], dtype=float)  # None is NaN
@@ -188,16 +194,22 @@ def _draw(chart: Chart, ax: Any) -> tuple[Any, ...]:
     )
 
 
-def _label(chart: Chart, ax: Any) -> None:
-    ticks, places = chart.ticks(), range(len(chart.rows))
+def _label(chart: Chart, ax: Axes) -> None:
+    ticks = chart.ticks()
     margin = 0.02 * (max(ticks) - min(ticks))
-    ax.set_title(chart.title, loc="left", fontsize="medium", fontweight="bold", **_AS_TEXT)
-    ax.set_xticks(list(ticks), list(ticks.values()), **_AS_TEXT)
-    ax.set_yticks(places, _names(chart), **_AS_TEXT)
-    ax.set(xlim=(min(ticks) - margin, max(ticks) + margin), ylim=(len(places) - 0.5, -0.5))
+    ax.set_title(chart.title, loc="left", fontsize="medium", fontweight="bold", **AS_TEXT)
+    ax.set_xticks(list(ticks), list(ticks.values()), **AS_TEXT)
+    ax.set_xlim(min(ticks) - margin, max(ticks) + margin)
+    label_rows(ax, _names(chart), [row.claim for row in chart.rows])
+
+
+def label_rows(ax: Axes, names: Sequence[str], claims: Sequence[str]) -> None:
+    """Write each row's name on the left, and its claim on the right."""
+    ax.set_yticks(range(len(names)), names, **AS_TEXT)
+    ax.set_ylim(len(names) - 0.5, -0.5)
     ax.set_axisbelow(True)
     ax.grid(axis="x", color="0.88")
     ax.spines[["left", "right", "top"]].set_visible(False)
     ax.tick_params(axis="y", length=0)
-    for place, row in enumerate(chart.rows):
-        ax.text(1.01, place, row.claim, transform=ax.get_yaxis_transform(), va="center", **_AS_TEXT)
+    for place, claim in enumerate(claims):
+        ax.text(1.01, place, claim, transform=ax.get_yaxis_transform(), va="center", **AS_TEXT)

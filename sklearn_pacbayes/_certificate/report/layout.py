@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from ..evidence.thresholds import TARGETS, spoken
+from ..._metrics import Metric
+from ..._metrics.figures import grouped
+from ..checking import n_families
+from ..evidence import guarantees_of
+from ..evidence.thresholds import spoken
 from ..records import Guarantee
-from ..selection import guarantees_on_predict, users_name
+from ..requirements import read_requirements
+from ..selection import users_name
 from ..verdict import Finding, Verdict
-from ..wording import claim_text, name_label, name_value, observed_text, words_of
+from ..wording import claim_text, metric_in_words, name_label, name_value, observed_text, words_of
 
 if TYPE_CHECKING:
     from ..certificate import Certificate
@@ -34,15 +37,17 @@ class Row(NamedTuple):
 
     @property
     def claim(self) -> str:
-        g, metric = self.guarantee, words_of(self.guarantee.metric)
+        g, metric = self.guarantee, words_of(self.guarantee)
         is_vacuous = g.value >= 1 if g.side == "upper" else g.value <= 0
         if is_vacuous and metric.is_share and not metric.difference_of:
             return "no guarantee"
-        return claim_text(g.metric, g.side, g.value)
+        return claim_text(metric, g.value)
 
     @property
     def observed(self) -> str:
-        return observed_text(self.guarantee.metric, self.guarantee.observed, self.guarantee.n_units)
+        return observed_text(
+            words_of(self.guarantee), self.guarantee.observed, self.guarantee.n_units
+        )
 
 
 class Chart(NamedTuple):
@@ -57,32 +62,38 @@ class Chart(NamedTuple):
         return self.rows[0].guarantee
 
     @property
+    def words(self) -> Metric:
+        return words_of(self.first)
+
+    @property
     def column(self) -> str | None:
-        return self.first.subgroup[0] if self.first.subgroup else None
+        return self.first.subgroup[0] if self.first.subgroup else self.first.by
 
     @property
     def is_comparison(self) -> bool:
-        return words_of(self.first.metric).difference_of is not None
+        return self.words.difference_of is not None
 
     def ticks(self) -> dict[float, str]:
         """Return even steps with their text, around all that is drawn and the ideal or zero."""
         values = [0.0 if self.is_comparison or self.first.side == "upper" else 1.0]
+        if self.words.has_own_units and not (self.is_comparison or self.words.gap_of):
+            values = []
         for g, findings in self.rows:
             values += [g.value, *(finding.limit for finding in findings)]
             values += [] if g.observed is None else [g.observed]
         if self.is_comparison:
             values += [-value for value in values]
-        return {tick: self._tick_text(tick) for tick in _round_steps(min(values), max(values))}
+        return {tick: self._tick_text(tick) for tick in round_steps(min(values), max(values))}
 
     def _tick_text(self, tick: float) -> str:
-        is_share = words_of(self.first.metric).is_share
+        is_share = self.words.is_share
         number = 100 * tick if is_share else tick
         if self.is_comparison:
             return f"{number:+g}".replace("-", "−") if tick else "equal"
-        return f"{number:g}%" if is_share else f"{number:g}"
+        return f"{number:.12g}{'%' * (is_share and not self.words.gap_of)}"
 
 
-def _round_steps(low: float, high: float) -> list[float]:
+def round_steps(low: float, high: float) -> list[float]:
     power = 10.0 ** math.floor(math.log10((high - low or 1) / _MOST_STEPS))
     for step in power, 2 * power, 5 * power, 10 * power, 20 * power:
         first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
@@ -91,68 +102,67 @@ def _round_steps(low: float, high: float) -> list[float]:
     return [count * step for count in range(first, max(last, first + 1) + 1)]
 
 
-def _subject(record: Guarantee | Finding) -> tuple[Any, ...]:
-    return record.metric, record.label, record.subgroup
-
-
-def metric_in_words(name: str, loss: str | None) -> str:
-    if name in TARGETS:
-        return spoken(name)
-    if compared := words_of(name).difference_of:
-        return f"{metric_in_words(compared, loss)} against the baseline"
-    return f"mean {loss}" if name == "error" and loss else words_of(name).spoken
+def _subject(record: Guarantee | Finding) -> tuple[object, ...]:
+    return record.metric, record.label, record.subgroup, record.by, record.side
 
 
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def _findings_on(certificate: Certificate, verdict: Verdict | None) -> dict[Any, list[Finding]]:
-    """Sort the findings by their subject, once it is sure that they are this certificate's."""
-    if verdict is None:
-        return {}
+def _judged(certificate: Certificate, verdict: Verdict) -> list[Guarantee]:
+    """Return the guarantees behind a verdict, once it is sure that they are this certificate's."""
     if not isinstance(verdict, Verdict):
         raise TypeError(
             f"verdict must be the result of certificate.check(...); got a {type(verdict).__name__}."
         )
+    foreign = ValueError(
+        "This verdict is about another certificate, or another delta. Pass the result of this "
+        "certificate's own check(...)."
+    )
+    try:
+        texts = tuple(dict.fromkeys(finding.requirement for finding in verdict.findings))
+        read = [some for _, some in read_requirements(certificate, texts)]
+    except ValueError:
+        raise foreign from None
+    delta, share = certificate.delta, certificate._delta_per_candidate
+    if certificate.evidence.is_tied_to_delta:
+        delta *= n_families([each for some in read for each in some])
     own = {
-        (_subject(g), g.value, g.observed, g.n_units) for g in guarantees_on_predict(certificate)
+        _subject(g): g
+        for some in read
+        for g in guarantees_of([each.figure for each in some], some[0].side, share)
     }
-    judged = {(_subject(f), f.guarantee, f.observed, f.n_units) for f in verdict.findings}
-    if (verdict.delta, verdict.unit) != (certificate.delta, certificate.unit) or judged - own:
-        raise ValueError(
-            "This verdict is about another certificate, or another delta. Pass the result of "
-            "this certificate's own check(...)."
-        )
-    findings = defaultdict(list)
-    for finding in dict.fromkeys(verdict.findings):
-        findings[_subject(finding)].append(finding)
-    return findings
-
-
-def _shown(certificate: Certificate, findings: Mapping[Any, Sequence[Finding]]) -> list[Guarantee]:
-    """Return those on ``predict`` if there are any; an implied accuracy only if it is required."""
-    shown = [g for g in certificate.guarantees if g.predictor == "predict"]
-    if findings:
-        return shown + [
-            g for g in guarantees_on_predict(certificate)[len(shown) :] if _subject(g) in findings
-        ]
-    return shown or [g for g in certificate.guarantees if g.metric != "error_or_tie"]
+    if (verdict.delta, verdict.unit) != (delta, certificate.unit) or not all(
+        (g := own.get(_subject(f))) is not None
+        and (g.n_units, g.observed) == (f.n_units, f.observed)
+        and math.isclose(g.value, f.guarantee, rel_tol=1e-7, abs_tol=1e-12)
+        for f in verdict.findings
+    ):
+        raise foreign
+    return list(own.values())
 
 
 def charts_of(certificate: Certificate, verdict: Verdict | None) -> list[Chart]:
-    findings = _findings_on(certificate, verdict)
-    families: dict[tuple[str, str, str], list[Row]] = defaultdict(list)
-    for g in _shown(certificate, findings):
-        row = Row(g, tuple(findings.get(_subject(g), ())))
-        families[g.predictor, users_name(certificate, g), g.family].append(row)
-    wording, charts = certificate.evidence.wording(certificate), []
-    for (predictor, metric, _), rows in families.items():
-        title = metric_in_words(metric, wording.loss)
-        if predictor != "predict" and len(wording.predictors) > 1:
-            title = f"{wording.predictors[predictor]}: {title}"
-        if metric in certificate.evidence.promised():
+    """Chart those on ``predict`` if there are any, and the derived ones that are required."""
+    shown = [g for g in certificate.guarantees if g.predictor == "predict"]
+    shown = shown or [g for g in certificate.guarantees if g.metric != "error_or_tie"]
+    findings = {}
+    if verdict is not None:
+        listed = set(map(_subject, shown))
+        shown += [g for g in _judged(certificate, verdict) if _subject(g) not in listed]
+        findings = grouped(dict.fromkeys(verdict.findings), _subject)
+    families = grouped(shown, lambda g: (g.predictor, users_name(certificate, g), g.family, g.side))
+    evidence, charts = certificate.evidence, []
+    predictors = evidence.wording(certificate).predictors
+    for (predictor, name, _, side), family in families.items():
+        title = metric_in_words(words_of(family[0]), evidence.loss_name)
+        title = title if name == family[0].metric else spoken(name)
+        if predictor != "predict" and len(predictors) > 1:
+            title = f"{predictors[predictor]}: {title}"
+        if name in evidence.promised():
             title += " (a target)"
-        rows.sort(key=lambda row: row.guarantee.value, reverse=rows[0].guarantee.side == "upper")
-        charts.append(Chart(metric, capitalised(title), rows))
+        family.sort(key=float, reverse=side == "upper")
+        rows = [Row(g, tuple(findings.get(_subject(g), ()))) for g in family]
+        charts.append(Chart(name, capitalised(title), rows))
     return charts

@@ -3,26 +3,37 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date
+from functools import partial
 from typing import TYPE_CHECKING
 
+from ..._metrics import METRICS
+from ..._metrics.figures import grouped
 from ..evidence import Wording
 from ..provenance import PREDICTIONS
-from ..verdict import STATUSES, Finding, Verdict, conclusion, explain, footnotes, tally
-from ..wording import confidence, name_label, percent_ceiling, required_text
+from ..verdict import STATUSES, Finding, Verdict, conclusion, explain, footnotes, subject_of, tally
+from ..wording import (
+    confidence,
+    metric_in_words,
+    mix_remark,
+    mix_text,
+    name_label,
+    percent_ceiling,
+    required_text,
+    words_of,
+)
 from .chart import figure, key, status_label
-from .layout import Chart, capitalised, charts_of, metric_in_words
-from .plain import plainly
-from .rendering import Section, element, first_of, folded, markup
-from .statement import allowances, inequalities
-from .style import STYLE
+from .layout import Chart, capitalised, charts_of
+from .rendering import Section, document, element, first_of, folded, markup
+from .statement import allowances, assumptions_on, baseline_remark, inequalities
 
 if TYPE_CHECKING:
     from ..certificate import Certificate
 
 _FINDINGS_SHOWN = 3
+_MOST_BYTES, _MOST_BYTES_OF_RECORD = 3_000_000, 1_500_000  # so that a page can be sent
+_Draw = Callable[..., Iterator[str]]  # a chart, and its notes
 _LEADS = {"met": "Met: ", "not shown": "Not shown: it is only proven that ", "refuted": "Not met: "}
 _RECOMPUTE = """import json
 from sklearn_pacbayes import Certificate
@@ -33,24 +44,29 @@ with open("certificate.json", encoding="utf-8") as record:
 
 def as_page(certificate: Certificate, title: str, verdict: Verdict | None) -> str:
     charts, wording = charts_of(certificate, verdict), certificate.evidence.wording(certificate)
-    lines = [
-        '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
-        '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        element("title", title),
-        f'<style>{STYLE}</style>\n</head>\n<body class="tex2jax_ignore mathjax_ignore">',
-        f"<h1>{element('bdi', title)}</h1>",
-        *_subject(certificate),
-        *_verdict(certificate, verdict, wording.loss),
-        *_overall(certificate, charts, wording),
-        *_by_class(charts, wording),
-        *_by_subgroup(charts, wording),
-        *_assumptions(certificate, charts, wording),
-        *_confidence(certificate, has_verdict=verdict is not None),
-        *_for_specialists(certificate, verdict),
-        "</body>\n</html>\n",
-    ]
-    # In ASCII the page survives being saved in any encoding.
-    return "\n".join(lines).encode("ascii", "xmlcharrefreplace").decode("ascii")
+    specialists = list(_for_specialists(certificate, verdict))
+    for most_rows in 500, 100, 20, 4, 1:
+        draw = partial(figure, loss=certificate.evidence.loss_name, most_rows=most_rows)
+        parts = [
+            *_subject(certificate),
+            *_verdict(verdict, most_rows),
+            *warnings_of([x for x in certificate.warnings if x not in certificate.assumptions]),
+            *_overall(certificate, charts, wording, draw),
+            *_by_class(certificate, charts, draw),
+            *_by_subgroup(charts, draw),
+            *_assumptions(certificate, charts),
+            *_confidence(certificate, verdict),
+        ]
+        if len(page := document(title, [*parts, *specialists])) <= _MOST_BYTES:
+            break
+    return page
+
+
+def warnings_of(messages: Sequence[str]) -> Iterator[str]:
+    if messages:
+        yield '<div class="verdict not-shown"><h2>Warnings</h2>'
+        yield from markup(Section((), bullets=tuple(messages)))
+        yield "</div>"
 
 
 def _model(certificate: Certificate) -> str:
@@ -63,29 +79,35 @@ def _model(certificate: Certificate) -> str:
     return ", inside ".join(dict.fromkeys(text.partition("(")[0] for text in nested))
 
 
+def _as_drawn(certificate: Certificate) -> str:
+    shares = certificate.evidence.class_shares()
+    mix = f"; they are {mix_text(shares)}" if shares else ""
+    return f"the population that these {certificate.unit}s were drawn from{mix}"
+
+
 def _subject(certificate: Certificate) -> Iterator[str]:
     units = "groups of rows" if certificate.unit == "group" else f"{certificate.unit}s"
-    data = f"{certificate.n_certifying_samples:,} certifying {units}, whose true answers are known"
+    data = f"{certificate.n_certifying_samples:,} certifying {units}"
     if certificate.provenance and certificate.provenance.data_digest:
         data += f" (the data's fingerprint begins {certificate.provenance.data_digest[:12]})"
-    facts = {"Model": _model(certificate), "Data": data, "Page made": date.today().isoformat()}
+    facts = {"Model": _model(certificate), "Data": data}
+    facts["Speaks for"] = capitalised(certificate.evidence.population() or _as_drawn(certificate))
+    facts["Page made"] = date.today().isoformat()
     yield "<dl>"
     yield from (element("dt", name) + element("dd", text) for name, text in facts.items())
     yield "</dl>"
 
 
-def _verdict(certificate: Certificate, verdict: Verdict | None, loss: str | None) -> Iterator[str]:
+def _verdict(verdict: Verdict | None, most_rows: int) -> Iterator[str]:
     if verdict is None:
         yield '<div class="verdict"><h2>No requirement was checked</h2>'
         yield "<p>This page says what is guaranteed, and not whether that is good enough.</p></div>"
         return
     yield f'<div class="verdict {verdict.status.replace(" ", "-")}">'
     yield f"{element('h2', f'Verdict: {verdict.status}')}{element('p', conclusion(verdict))}</div>"
-    by_requirement: dict[str, list[Finding]] = {}
-    for finding in sorted(dict.fromkeys(verdict.findings), key=_gravest_first):
-        by_requirement.setdefault(finding.requirement, []).append(finding)
-    for findings in by_requirement.values():
-        yield from _requirement(findings, certificate.unit, loss)
+    findings = sorted(dict.fromkeys(verdict.findings), key=_gravest_first)
+    for same in grouped(findings, lambda finding: finding.requirement).values():
+        yield from _requirement(same, verdict, most_rows)
     yield from (element("p", note, "note") for note in footnotes(verdict))
 
 
@@ -94,26 +116,27 @@ def _gravest_first(finding: Finding) -> tuple[int, float]:
     return STATUSES.index(finding.status), gap if finding.status == "met" else -gap
 
 
-def _requirement(findings: Sequence[Finding], unit: str, loss: str | None) -> Iterator[str]:
-    name = findings[0].name
-    if name != findings[0].metric:  # "specificity" names its class already
-        findings = [replace(finding, label=None) for finding in findings]
-    worst, metric = findings[0], metric_in_words(name, loss)
-    text = capitalised(metric)
-    if worst.label is not None:
+def _requirement(findings: Sequence[Finding], verdict: Verdict, most_rows: int) -> Iterator[str]:
+    worst = findings[0]
+    text = capitalised(subject_of(worst, verdict.loss))
+    if worst.label is not None and worst.name == worst.metric:  # "npv" names its class already
         is_one = all(finding.label == worst.label for finding in findings)
         text += f" for {name_label(worst.label) if is_one else 'every class'}"
     if worst.subgroup is not None:
         text += f", in every subgroup by {name_label(worst.subgroup[0])},"
-    text += f" must be {required_text(worst.metric, worst.limit)}."
+    if worst.by is not None:
+        text += f", between the subgroups by {name_label(worst.by)},"
+    text += f" must be {required_text(words_of(worst), worst.limit)}."
     yield f'<div class="requirement">{status_label(worst.status)}<div>{element("strong", text)}'
-    lines = [element("p", _LEADS[f.status] + explain(f, unit, metric)) for f in findings]
+    lines = [element("p", _LEADS[f.status] + explain(f, verdict)) for f in findings[:most_rows]]
     yield from first_of(lines, _FINDINGS_SHOWN, f" (in all: {tally(findings)})")
+    if len(lines) < len(findings):
+        yield element("p", f"Only the gravest {len(lines):,} are listed, of {tally(findings)}.")
     yield "</div></div>"
 
 
-def _estimates(certificate: Certificate, loss: str | None) -> Iterator[str]:
-    error = metric_in_words("error", loss)
+def _estimates(certificate: Certificate) -> Iterator[str]:
+    error = metric_in_words(METRICS["error"], certificate.evidence.loss_name)
     if (expected := certificate.estimated_risk) is not None:
         yield f"Expect the {error} to be about {expected:.1%}. That is an estimate, not a limit."
     if certificate.pooled_risk is not None:
@@ -123,7 +146,9 @@ def _estimates(certificate: Certificate, loss: str | None) -> Iterator[str]:
         )
 
 
-def _overall(certificate: Certificate, charts: Sequence[Chart], wording: Wording) -> Iterator[str]:
+def _overall(
+    certificate: Certificate, charts: Sequence[Chart], wording: Wording, draw: _Draw
+) -> Iterator[str]:
     yield "<h2>What is guaranteed</h2>"
     lead = (
         f"Each guarantee is a limit on how the model does on new {certificate.unit}s in the long "
@@ -131,50 +156,57 @@ def _overall(certificate: Certificate, charts: Sequence[Chart], wording: Wording
         "the true figure is usually better."
     )
     yield element("p", " ".join([lead, *allowances(certificate)]))
-    for text in *wording.opening, *wording.optimism:
-        yield element("p", plainly(text))
+    for text in *(wording.plain_opening or wording.opening), *wording.optimism:
+        yield element("p", text)
     yield key(any(row.findings for chart in charts for row in chart.rows))
-    notes = list(_estimates(certificate, wording.loss))
+    notes, has_targets = list(_estimates(certificate)), bool(certificate.evidence.promised())
     for chart in charts:
-        if chart.column is None and (chart.first.label is None or wording.opening):
+        if chart.column is None and (chart.first.label is None or has_targets):
             is_error = chart.metric == "error"
-            yield from figure(chart, wording.loss, notes if is_error else ())
+            yield from draw(chart, notes=notes if is_error else _mix_note(certificate, chart))
             notes = [] if is_error else notes
-    yield from (element("p", plainly(text)) for text in (*notes, *wording.remarks))
+    remarks = *notes, baseline_remark(certificate), *wording.remarks
+    yield from (element("p", text) for text in remarks if text)
 
 
-def _by_class(charts: Sequence[Chart], wording: Wording) -> Iterator[str]:
+def _mix_note(certificate: Certificate, chart: Chart) -> list[str]:
+    remark = mix_remark(certificate.evidence, {chart.first.metric} & {"precision"})
+    return [remark] if remark else []
+
+
+def _by_class(certificate: Certificate, charts: Sequence[Chart], draw: _Draw) -> Iterator[str]:
     charts = [chart for chart in charts if chart.column is None and chart.first.label is not None]
-    if charts and not wording.opening:  # a threshold's are its main guarantees
+    if charts and not certificate.evidence.promised():  # a threshold's are its main guarantees
         yield "<h2>By class, the worst first</h2>"
         for chart in charts:
-            yield from figure(chart, wording.loss)
+            yield from draw(chart, notes=_mix_note(certificate, chart))
 
 
-def _by_subgroup(charts: Sequence[Chart], wording: Wording) -> Iterator[str]:
-    for column in dict.fromkeys(chart.column for chart in charts if chart.column is not None):
+def _by_subgroup(charts: Sequence[Chart], draw: _Draw) -> Iterator[str]:
+    for column, own in grouped(charts, lambda chart: chart.column).items():
+        if column is None:
+            continue
         yield f"<h2>By {element('bdi', name_label(column))}, the worst first</h2>"
         rest: list[str] = []
-        for chart in (chart for chart in charts if chart.column == column):
-            if chart.first.label is None or any(row.findings for row in chart.rows):
-                yield from figure(chart, wording.loss)
+        for chart in own:
+            is_wanted = chart.first.by is not None or any(row.findings for row in chart.rows)
+            if chart.first.label is None or is_wanted:
+                yield from draw(chart)
             else:
-                rest += figure(chart, wording.loss)
+                rest += draw(chart)
         if rest:
             yield from folded("More: each class within each subgroup", rest)
 
 
-def _assumptions(
-    certificate: Certificate, charts: Sequence[Chart], wording: Wording
-) -> Iterator[str]:
-    unshown = tuple(wording.predictors.keys() - {chart.first.predictor for chart in charts})
-    stated = [plainly(text) for text in certificate.assumptions if not text.startswith(unshown)]
+def _assumptions(certificate: Certificate, charts: Sequence[Chart]) -> Iterator[str]:
+    assumed = assumptions_on(certificate, {chart.first.predictor for chart in charts})
+    stated = [sentence if keyed is None else keyed.plain for sentence, keyed in assumed]
     lead = "The figures cannot prove these. If one is false, the guarantees may be false too."
     yield "<h2>What it assumes</h2>"
     yield from markup(Section((lead,), bullets=tuple(stated)))
 
 
-def _confidence(certificate: Certificate, has_verdict: bool) -> Iterator[str]:
+def _confidence(certificate: Certificate, verdict: Verdict | None) -> Iterator[str]:
     share = f"at most {percent_ceiling(certificate.delta)} of the attempts"
     meaning = (
         "It describes the method. Suppose that new data were collected and certified again and "
@@ -186,7 +218,8 @@ def _confidence(certificate: Certificate, has_verdict: bool) -> Iterator[str]:
         "It is a share of all attempts, including those that failed or were set aside. Among the "
         "certificates that are issued or put forward, the share of false ones can be higher.",
     ]
-    if has_verdict:
+    if verdict is not None:
+        share = f"at most {percent_ceiling(verdict.delta)} of the attempts"
         points.append(
             f"A model that misses a requirement would get the verdict “met” in {share}, however "
             "many requirements there are, if they were fixed before the results were seen."
@@ -225,6 +258,9 @@ def _for_specialists(certificate: Certificate, verdict: Verdict | None) -> Itera
         lead = "The verdict is the result of that certificate's check, on these requirements:"
         written = dict.fromkeys(finding.requirement for finding in verdict.findings)
         yield from markup(Section((lead,), bullets=tuple(written)))
-    record = element("pre", json.dumps(certificate.to_dict()), "record")
+    text = json.dumps(certificate.to_dict())
+    if len(record := element("pre", text, "record")) > _MOST_BYTES_OF_RECORD:
+        size = f"{len(text) / 1e6:.1f} MB"
+        record = element("p", f"At {size} it is too large for this page. Ask for it as a file.")
     yield from folded("The record, as JSON", [record])
     yield "</section>"

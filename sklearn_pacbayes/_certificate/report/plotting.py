@@ -1,6 +1,13 @@
 """What all pictures share: the colour of each metric, and the optional import of matplotlib."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..._metrics.metrics import find_metric
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 # Metrics that are drawn together differ in lightness too, for print and for colour-blind readers.
 _COLOURS = {
@@ -14,6 +21,8 @@ _COLOURS = {
     "f1": "#882255",
     "roc_auc": "#7b52ab",
     "brier": "#8c6d31",
+    "mean": "#0072b2",
+    "coverage": "#117733",
     "answered_error": "#b2182b",
     "answered_share": "#3a9fbf",
 }
@@ -21,11 +30,13 @@ _OTHER_COLOUR = "#555555"
 
 
 def colour_of(metric: str) -> str:
-    """Return a metric's colour in hex; a difference from a baseline has that of its metric."""
-    return _COLOURS.get(metric.removesuffix("_difference"), _OTHER_COLOUR)
+    """Return a metric's colour in hex; a difference, a gap or a ratio has that of its metric."""
+    if (known := find_metric(metric)) and (base := known.spread_of or known.difference_of):
+        return colour_of(base)
+    return _COLOURS.get(metric, _OTHER_COLOUR)
 
 
-def axes_or_new(ax: Any) -> Any:
+def axes_or_new(ax: Axes | None, size: tuple[float, float] | None = None) -> Axes:
     if ax is not None:
         return ax
     try:
@@ -34,4 +45,4 @@ def axes_or_new(ax: Any) -> Any:
         raise ImportError(
             "Plotting needs matplotlib. Install it, or this package's extra 'plot'."
         ) from error
-    return pyplot.subplots(layout="constrained")[1]
+    return pyplot.subplots(figsize=size, layout="constrained")[1]

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from typing import NamedTuple
 
+from .style import STYLE
+
 _WIDTH = 100
 # Control characters, halves of surrogate pairs, and marks that would reverse the text after them.
 _UNSHOWABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
@@ -28,11 +30,16 @@ def as_text(sections: Sequence[Section]) -> str:
             for item in section.bullets
         ]
         blocks.append("\n".join(lines))
-    return "\n\n".join(blocks)
+    return shown("\n\n".join(blocks))
+
+
+def shown(text: str) -> str:
+    """Spell out the characters that a terminal or a browser would act on."""
+    return _UNSHOWABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def _escaped(text: str) -> str:
-    return escape(_UNSHOWABLE.sub(lambda found: ascii(found[0])[1:-1], text), quote=False)
+    return escape(shown(text), quote=False)
 
 
 def element(tag: str, text: str, kind: str = "") -> str:
@@ -68,6 +75,20 @@ def first_of(parts: Sequence[str], most: int, rest: str) -> list[str]:
     if len(parts) <= most + 2:
         return list(parts)
     return [*parts[:most], *folded(f"{len(parts) - most:,} more{rest}", parts[most:])]
+
+
+def document(title: str, parts: Sequence[str]) -> str:
+    """Return a whole page, in ASCII, so that it survives being saved in any encoding."""
+    lines = [
+        '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        element("title", title),
+        f'<style>{STYLE}</style>\n</head>\n<body class="tex2jax_ignore mathjax_ignore">',
+        f"<h1>{element('bdi', title)}</h1>",
+        *parts,
+        "</body>\n</html>\n",
+    ]
+    return "\n".join(lines).encode("ascii", "xmlcharrefreplace").decode("ascii")
 
 
 def as_html(sections: Sequence[Section]) -> str:

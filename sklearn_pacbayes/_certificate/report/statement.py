@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
+from ..._metrics import Subgroup, metric_named
+from ..assumptions import Assumption
 from ..evidence import Wording
+from ..provenance import BASELINE_KEY, PREDICTIONS
 from ..records import Guarantee
 from ..wording import (
     claim_text,
     confidence,
     limit_text,
+    metric_in_words,
+    mix_remark,
     name_label,
     name_subgroup,
     name_value,
@@ -29,34 +34,59 @@ _MOST_ROWS_PRINTED = 20
 
 
 def _claim(guarantee: Guarantee) -> str:
-    return claim_text(guarantee.metric, guarantee.side, guarantee.value)
+    return claim_text(words_of(guarantee), guarantee.value)
 
 
 def _observed(guarantee: Guarantee) -> str:
-    return observed_text(guarantee.metric, guarantee.observed, guarantee.n_units)
+    return observed_text(words_of(guarantee), guarantee.observed, guarantee.n_units)
 
 
 def _sentence(guarantee: Guarantee, wording: Wording, certificate: Certificate) -> str:
     unit, has_subject = certificate.unit, certificate.risk_bound is not None
     name, claim = wording.predictors[guarantee.predictor], _claim(guarantee)
+    metric, loss = words_of(guarantee), certificate.evidence.loss_name
     new = "the rows of a new group, on average" if unit == "group" else f"new {unit}s"
     if guarantee.metric == "error" and guarantee.value >= 1:
         return f"{name} has no guarantee: its bound is 100% (vacuous)."
-    if guarantee.metric == "error" and wording.loss:
-        text = f"{name} has a mean {wording.loss} of {claim} on {new}"
+    if guarantee.metric == "error" and loss:
+        text = f"{name} has a mean {loss} of {claim} on {new}"
     elif guarantee.metric == "error":
         text = f"{name} is wrong on {claim} of {new}"
     elif guarantee.metric == "answered_error":
         text = f"Where it answers, {name} is wrong on {claim} of {new}"
     elif guarantee.metric == "answered_share":
         text = f"It answers {claim} of {new}"
-    elif compared := words_of(guarantee.metric).difference_of:
-        is_loss = compared == "error" and wording.loss
-        spoken = f"mean {wording.loss}" if is_loss else words_of(compared).spoken
+    elif metric.difference_of:
+        spoken = metric_in_words(metric_named(metric.difference_of), loss)
         text = f"Against the baseline, its {spoken} is {claim}"
     else:
-        text = f"{'Its' if has_subject else 'The'} {words_of(guarantee.metric).spoken} is {claim}"
-    return text + ("." if guarantee.observed is None else f" (observed: {_observed(guarantee)}).")
+        label = "" if guarantee.label is None else f" for {name_label(guarantee.label)}"
+        by = "" if guarantee.by is None else f" by {name_label(guarantee.by)}"
+        spoken = metric_in_words(metric, loss) + label + by
+        text = f"{'Its' if has_subject else 'The'} {spoken} is {claim}"
+    is_unrecorded = guarantee.observed is None and guarantee.metric == "error"
+    return text + ("." if is_unrecorded else f" (observed: {_observed(guarantee)}).")
+
+
+def baseline_remark(certificate: Certificate) -> str | None:
+    """Name the baseline, and give its own figures: the model's less the differences."""
+    overall = {(g.metric, g.label): g for g in certificate.guarantees if g.subgroup is None}
+    figures = []
+    for (_, label), difference in overall.items():
+        own = overall.get((words_of(difference).difference_of or "", label))
+        if own is not None and own.observed is not None and difference.observed is not None:
+            name = metric_in_words(words_of(own), certificate.evidence.loss_name)
+            name += "" if label is None else f" for {name_label(label)}"
+            value = value_text(words_of(own), round(own.observed - difference.observed, 12) + 0.0)
+            figures.append((label is not None, f"{name} {value}"))
+    if not figures:
+        return None
+    record, name = certificate.provenance, ""
+    if record is not None and BASELINE_KEY in record.parameters:
+        name = record.parameters[BASELINE_KEY]
+        name = f", {name if record.estimator == PREDICTIONS else name.partition('(')[0]},"
+    first = [text for _, text in sorted(figures, key=lambda pair: pair[0])[:_MOST_ROWS_PRINTED]]
+    return f"The baseline{name} was observed at: {'; '.join(first)}."
 
 
 def _estimates(certificate: Certificate) -> str:
@@ -84,10 +114,11 @@ def _headlines(certificate: Certificate, wording: Wording) -> Section:
         for predictor in predictors
         for guarantee in certificate.guarantees
         if guarantee.predictor == predictor
-        and guarantee.label is None
+        and (guarantee.label is None or guarantee.by is not None)
         and guarantee.subgroup is None
         and (guarantee.metric == "error" or predictor == "predict")
     ]
+    lines += filter(None, [baseline_remark(certificate)])
     if certificate.wrapper is not None and "predict" not in predictors:
         lines.append(
             "A pipeline or a search does not forward that method. Call it on the model inside, "
@@ -104,14 +135,14 @@ def _headlines(certificate: Certificate, wording: Wording) -> Section:
     return Section((*wording.opening, *lines, *wording.optimism, *wording.advice))
 
 
-def _tables(title: str, heading: str, cells: Mapping[tuple[Any, str], str]) -> Iterator[Section]:
+def _tables(title: str, heading: str, cells: Mapping[tuple[str, str], str]) -> Iterator[Section]:
     """Lay out the cells of each row and metric. Comparisons get a table of their own."""
     names, most = list(dict.fromkeys(name for name, _ in cells)), _MOST_ROWS_PRINTED
     if len(names[:most]) < len(names):
         title += f", for the first {most} of {len(names):,}"
-    metrics = [words_of(metric) for metric in dict.fromkeys(metric for _, metric in cells)]
+    metrics = [metric_named(metric) for metric in dict.fromkeys(metric for _, metric in cells)]
     own = {metric.name: metric.spoken for metric in metrics if not metric.difference_of}
-    compared = {m.name: words_of(m.difference_of).spoken for m in metrics if m.difference_of}
+    compared = {m.name: metric_named(m.difference_of).spoken for m in metrics if m.difference_of}
     for text, columns in (title, own), ("And against the baseline", compared):
         rows = [
             (name, *(cells.get((name, metric), "not certified") for metric in columns))
@@ -122,30 +153,32 @@ def _tables(title: str, heading: str, cells: Mapping[tuple[Any, str], str]) -> I
 
 
 def _by_class(certificate: Certificate, wording: Wording) -> Iterator[Section]:
-    if wording.opening:  # which has given them, in the words of the target
-        return
     predictor = next(iter(wording.predictors))
     cells = {
-        (name_label(g.label), g.metric): f"{limit_text(g.metric, g.side, g.value)} ({_observed(g)})"
+        (name_label(g.label), g.metric): f"{limit_text(words_of(g), g.value)} ({_observed(g)})"
         for g in certificate.guarantees
-        if g.predictor == predictor and g.label is not None and g.subgroup is None
+        if g.predictor == predictor and g.label is not None and (g.subgroup, g.by) == (None, None)
     }
     name = wording.predictors[predictor].split(" (")[0]
     title = f"By class, {name[0].lower()}{name[1:]} reaches at least (in brackets, as observed)"
-    yield from _tables(title, "class", cells)
+    if not certificate.evidence.promised():  # whose opening has given them, in its own words
+        yield from _tables(title, "class", cells)
+    names = (g.metric for g in certificate.guarantees)
+    if remark := mix_remark(certificate.evidence, names):
+        yield Section((remark,))
 
 
 def _by_subgroup(certificate: Certificate) -> Iterator[Section]:
     """Give the metrics that have no class; those that have one are in the details."""
     cells: dict[str, dict[tuple[str, str], str]] = {}
-    sizes: dict[Any, int] = {}
+    sizes: dict[Subgroup | None, int] = {}
     shown = [(g, *g.subgroup) for g in certificate.guarantees if g.subgroup and g.label is None]
     for g, _, _ in shown:
         sizes[g.subgroup] = max(sizes.get(g.subgroup, 0), g.n_units)
     for g, column, value in shown:
-        seen = "no cases" if g.observed is None else value_text(g.metric, g.observed)
+        seen = "no cases" if g.observed is None else value_text(words_of(g), g.observed)
         name = f"{name_value(value)} ({sizes[g.subgroup]:,})"
-        cell = _claim(g) if words_of(g.metric).difference_of else f"{_claim(g)} ({seen})"
+        cell = _claim(g) if words_of(g).difference_of else f"{_claim(g)} ({seen})"
         cells.setdefault(column, {})[name, g.metric] = cell
     for column, table in cells.items():
         title = f"By {name_label(column)}, the worst first (in brackets, as observed)"
@@ -183,10 +216,19 @@ def _meaning(certificate: Certificate, wording: Wording) -> Section:
     return Section((" ".join([text, *allowances(certificate)]), *wording.remarks))
 
 
+def assumptions_on(
+    certificate: Certificate, predictors: Collection[str]
+) -> Iterator[tuple[str, Assumption | None]]:
+    """Yield those that these ways of predicting rest on. One that a user added has no key."""
+    keyed = {each.sentence: each for each in certificate.keyed_assumptions}
+    for sentence in certificate.assumptions:
+        if sentence not in keyed or keyed[sentence].predictor in (None, *predictors):
+            yield sentence, keyed.get(sentence)
+
+
 def _assumptions(certificate: Certificate, wording: Wording) -> Section:
-    unspoken = tuple(wording.predictors.keys() - _callable_predictors(certificate, wording))
-    bullets = tuple(text for text in certificate.assumptions if not text.startswith(unspoken))
-    return Section(("All of this assumes that:",), bullets=bullets)
+    stated = assumptions_on(certificate, _callable_predictors(certificate, wording))
+    return Section(("All of this assumes that:",), bullets=tuple(text for text, _ in stated))
 
 
 def statement(certificate: Certificate) -> list[Section]:
@@ -207,7 +249,8 @@ def _every_guarantee(guarantees: Sequence[Guarantee]) -> tuple[tuple[str, ...], 
     rows = [
         (
             guarantee.predictor,
-            words_of(guarantee.metric).spoken,
+            words_of(guarantee).spoken
+            + ("" if guarantee.by is None else f" by {name_label(guarantee.by)}"),
             "" if guarantee.label is None else name_label(guarantee.label),
             "" if guarantee.subgroup is None else name_subgroup(guarantee.subgroup),
             _claim(guarantee),

@@ -1,0 +1,164 @@
+"""From comparisons to a verdict, and the two sides of an interval."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from .._metrics import Figure, limits_of, metric_named
+from .._metrics.figures import OTHER_SIDE
+from .._metrics.outcomes import given
+from .._metrics.power import Comparison, Study
+from .._metrics.two_rates import Spread
+from .._validation.alerts import warn
+from .evidence import guarantees_of
+from .requirements import names_a_class, read_requirements
+from .selection import users_name
+from .verdict import Finding, Verdict
+from .wording import confidence, mix_remark, some_of
+
+if TYPE_CHECKING:
+    from .certificate import Certificate
+
+_MOST_PLANS = 50  # in one verdict
+
+
+def interval_of(certificate: Certificate, figure: Figure) -> tuple[float, float]:
+    if not figure.rates:
+        raise ValueError(
+            "An interval needs units that had no say in the model or its threshold, and this "
+            "certificate has none. Read guarantee(), or call holdout_bound with fresh rows."
+        )
+    delta = certificate._delta_per_candidate / 2
+    return figure.limit("lower", delta), figure.limit("upper", delta)
+
+
+def n_families(comparisons: Sequence[Comparison]) -> int:
+    """Count the families whose δ add up in a verdict.
+
+    Of a model that was fixed beforehand, one comparison is false if any is, and it alone must pass.
+    If the same units shaped the model, they also decide which one that is.
+    """
+    return max(len({c.figure.family for c in comparisons if not c.figure.rates}), 1)
+
+
+def verdict_on(certificate: Certificate, requirements: tuple[str, ...]) -> Verdict:
+    read = read_requirements(certificate, requirements)
+    comparisons = [each for _, some in read for each in some]
+    count, delta, tested = n_families(comparisons), certificate.delta, read
+    remarks = list(_remarks(certificate, comparisons, count))
+    if certificate.evidence.is_tied_to_delta:
+        if (delta := count * delta) >= 1:
+            raise ValueError(
+                f"These requirements draw on {count} families of guarantees, which leaves no "
+                f"confidence at delta={certificate.delta:g}. Fit with a smaller delta."
+            )
+    elif count > 1:
+        tested = read_requirements(replace(certificate, delta=delta / count), requirements)
+    findings = [
+        finding
+        for (text, own), (_, shared) in zip(read, tested, strict=True)
+        for finding in _findings(certificate, text, own, shared, len(comparisons))
+    ]
+    lacking = (i for i, f in enumerate(findings) if f.status == "not shown")
+    for place in islice((i for i in lacking if _can_be_planned(comparisons[i])), _MOST_PLANS):
+        # Fresh units test one model, whatever it was picked among.
+        study = Study([comparisons[place]], findings[place].n_units, certificate.delta)
+        findings[place] = replace(findings[place], n_more_units=study.units_needed())
+    warnings = tuple(dict.fromkeys(x for each in read for x in _doubts(certificate, *each)))
+    for message in warnings:
+        warn(message)
+    return Verdict(
+        findings=tuple(findings),
+        delta=delta,
+        unit=certificate.unit,
+        loss=certificate.evidence.loss_name,
+        remarks=tuple(remarks),
+        warnings=warnings,
+    )
+
+
+def _can_be_planned(comparison: Comparison) -> bool:
+    return bool(comparison.figure.rates) and comparison.is_observed
+
+
+def _findings(
+    certificate: Certificate,
+    text: str,
+    own: list[Comparison],
+    tested: list[Comparison],
+    n_comparisons: int,
+) -> Iterator[Finding]:
+    """Test one requirement. Any of all the comparisons could refute, so those tests share δ."""
+    delta, side = certificate._delta_per_candidate, own[0].side
+    guarantees = guarantees_of([each.figure for each in own], side, delta)
+    bounds = limits_of([each.figure for each in tested], side, delta).tolist()
+    doubted = [
+        each.figure
+        for each, bound in zip(tested, bounds, strict=True)
+        if each.margin(bound) < 0 and not each.is_observed
+    ]
+    refuting = OTHER_SIDE[side], delta / n_comparisons
+    other_sides = dict(zip(doubted, limits_of(doubted, *refuting).tolist(), strict=True))
+    for comparison, bound, guarantee in zip(tested, bounds, guarantees, strict=True):
+        figure, pair = comparison.figure, None
+        is_refuted = figure in other_sides and comparison.margin(other_sides[figure]) < 0
+        if isinstance(figure, Spread):
+            high, low = figure.limit_and_pair(*(refuting if is_refuted else (side, delta)))[1]
+            pair = given(high.subgroup)[1], given(low.subgroup)[1]
+        is_met = comparison.margin(bound) >= 0
+        yield Finding(
+            requirement=text,
+            name=users_name(certificate, figure),
+            metric=figure.metric,
+            label=figure.label,
+            subgroup=figure.subgroup,
+            by=figure.by,
+            pair=pair,
+            side=side,
+            limit=comparison.limit,
+            status="met" if is_met else "refuted" if is_refuted else "not shown",
+            bound=bound,
+            observed=guarantee.observed,
+            n_units=figure.n_units,
+            guarantee=guarantee.value,
+            refuting_bound=other_sides[figure] if is_refuted else None,
+            n_more_units=None,
+        )
+
+
+def _remarks(
+    certificate: Certificate, comparisons: Sequence[Comparison], count: int
+) -> Iterator[str]:
+    evidence = certificate.evidence
+    if population := evidence.population():
+        yield f"Every figure is for {population}."
+    if remark := mix_remark(evidence, (each.figure.metric for each in comparisons)):
+        yield remark
+    if count > 1:
+        cause = (
+            f"The certifying {certificate.unit}s also shaped this model, and the requirements draw "
+            f"on {count} families of its guarantees."
+        )
+        if evidence.is_tied_to_delta:
+            level = confidence(certificate.delta)
+            yield f"{cause} Each has {level} confidence, and their chances of failing add up."
+        else:
+            yield f"{cause} Each was recomputed so that they hold together, which weakens it."
+
+
+def _doubts(certificate: Certificate, text: str, comparisons: list[Comparison]) -> Iterator[str]:
+    figure, side, limit = comparisons[0]
+    if limit == figure.end(side):
+        yield (
+            f"The requirement {text!r} cannot fail: any model meets it. For a percentage, add the "
+            "sign %."
+        )
+    unscored = certificate.evidence.unscored_classes()
+    if metric_named(figure.metric).needs == "scores" and unscored and not names_a_class(text):
+        yield (
+            f"The requirement {text!r} leaves out the classes {some_of(unscored)}, which have no "
+            "scores. Give scores for every class, or name the one that is meant in brackets."
+        )

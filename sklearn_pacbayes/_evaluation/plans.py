@@ -1,0 +1,230 @@
+"""How many labels a sign-off needs, from a pilot and the requirements that will be checked."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.special import ndtr
+
+from .._certificate import Certificate, HeldOutEvidence
+from .._certificate.report.rendering import Section, as_html, as_text
+from .._certificate.requirements import read_requirements
+from .._certificate.wording import confidence, name_label, rough_count
+from .._metrics import limits_of
+from .._metrics.binomial_power import MOST_ROWS
+from .._metrics.figures import OTHER_SIDE
+from .._metrics.outcomes import given
+from .._metrics.power import POWER, Comparison, Study, sizes_of_looks
+from .._validation import Label
+from .._validation.parameters import OPEN_SHARE, Rule, check_parameters, is_integer
+
+MOST_LOOKS = 20
+_RULES = {
+    "power": OPEN_SHARE,
+    "looks": Rule(
+        lambda x: is_integer(x) and 1 <= x <= MOST_LOOKS, f"an integer from 1 to {MOST_LOOKS}"
+    ),
+}
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Plan:
+    """The result of `plan_sign_off`. Print it. It is an estimate, and never a guarantee.
+
+    Attributes
+    ----------
+    n_units : int or None
+        The fresh rows or groups to label at most. None if the pilot itself misses a requirement.
+    looks : tuple of (int, float)
+        For each look, the units to have labelled in all, and the ``delta`` to certify them at.
+    mean_units : float or None
+        How many will have been labelled on average, if the labelling stops at the first "met".
+    needs : dict of str to int or None
+        The units that each requirement would need by itself; None if no number would do.
+    class_counts : dict of label to int
+        At a stated prevalence, how many of `n_units` to draw from each class: in the pilot's mix.
+    rough_range : (int, int or None) or None
+        About what `n_units` would be if the truth were one standard error of the pilot better, or
+        worse.
+    power, delta : float
+    unit : {"row", "group", "example"}
+    n_pilot_units : int
+    """
+
+    n_units: int | None
+    looks: tuple[tuple[int, float], ...] = ()
+    mean_units: float | None = None
+    needs: dict[str, int | None]
+    class_counts: dict[Label, int]
+    rough_range: tuple[int, int | None] | None = None
+    power: float
+    delta: float
+    unit: str
+    n_pilot_units: int
+
+    def __repr__(self) -> str:
+        return f"Plan(n_units={self.n_units}, looks={self.looks})"
+
+    def __str__(self) -> str:
+        return as_text(list(_sections(self)))
+
+    def _repr_html_(self) -> str:
+        return as_html(list(_sections(self)))
+
+
+def plan_sign_off(
+    pilot: Certificate, *requirements: str, power: float = POWER, looks: int = 1
+) -> Plan:
+    """Say how many fresh labels it takes for all the requirements to be met.
+
+    It takes what the pilot observed for the truth, so a small pilot makes a rough plan. The fresh
+    units must be drawn as the pilot's were, and be certified without them, at the pilot's `delta`.
+
+    Parameters
+    ----------
+    pilot : Certificate
+        From `certify_predictions`, `certify_mean`, `holdout_bound` or `CertifiedClassifier`, with
+        the subgroups, baseline, groups and population that the sign-off will have. Validation
+        predictions will do, as will rows made up from assumed rates.
+    *requirements : str
+        As in `Certificate.check`.
+    power : float, default=0.8
+        The chance that all of them are met.
+    looks : int, default=1
+        How often they will be checked, after equal batches; at most 20. Each look certifies all
+        the units so far at its own share of `delta`, and the first "met" ends the labelling.
+
+    Returns
+    -------
+    plan : Plan
+
+    See Also
+    --------
+    samples_needed : The same for one error rate, without a pilot.
+
+    References
+    ----------
+    K. Kim and D. L. DeMets, "Design and analysis of group sequential tests based on the type I
+    error spending rate function", Biometrika 74(1), 1987.
+
+    Examples
+    --------
+    >>> from sklearn_pacbayes import certify_predictions, plan_sign_off
+    >>> pilot = certify_predictions([0, 1] * 250, [0, 1] * 240 + [1, 0] * 10)
+    >>> plan_sign_off(pilot, "error <= 0.05").n_units
+    2698
+    >>> [round(delta, 4) for _, delta in plan_sign_off(pilot, "error <= 0.05", looks=4).looks]
+    [0.0008, 0.0055, 0.0148, 0.0289]
+    """
+    check_parameters(_RULES, power=power, looks=looks)
+    if not isinstance(pilot, Certificate):
+        raise TypeError(
+            f"pilot must be a Certificate, not a {type(pilot).__name__}. Pass the result of "
+            "certify_predictions on validation predictions."
+        )
+    if not isinstance(evidence := pilot.evidence, HeldOutEvidence):
+        raise ValueError(
+            "This certificate's rows also shaped its model, so what they show flatters. For a "
+            "pilot, call holdout_bound or certify_predictions on other rows."
+        )
+    read, n_pilot = dict(read_requirements(pilot, requirements)), pilot.n_certifying_samples
+    study = partial(
+        Study,
+        n_pilot=n_pilot,
+        delta=pilot.delta,
+        power=float(power),
+        n_looks=int(looks),
+        has_fixed_classes=bool(evidence.prevalence),
+    )
+    needs = {
+        text: study(some).units_needed() if all(each.is_observed for each in some) else None
+        for text, some in read.items()
+    }
+    plan = partial(
+        Plan,
+        needs=needs,
+        power=float(power),
+        delta=pilot.delta,
+        unit=pilot.unit,
+        n_pilot_units=n_pilot,
+    )
+    if None in needs.values():
+        return plan(n_units=None, class_counts={})
+    hardest, whole = _hardest(needs), study([each for some in read.values() for each in some])
+    n_units = max(given(needs[hardest]), (len(read) > 1 and whole.units_needed()) or 0)
+    counts = pilot.class_counts if evidence.prevalence else {}
+    ends = np.round(np.cumsum([0, *counts.values()]) * (n_units / n_pilot)).astype(int)
+    return plan(
+        n_units=n_units,
+        looks=tuple(zip(sizes_of_looks(n_units, int(looks)), whole.deltas, strict=True)),
+        mean_units=float(whole.mean_units(n_units)),
+        class_counts=dict(zip(counts, np.diff(ends).tolist(), strict=True)),
+        rough_range=_rough_range(read[hardest], n_units),
+    )
+
+
+def _hardest(needs: dict[str, int | None]) -> str:
+    return max(needs, key=lambda text: needs[text] or MOST_ROWS)
+
+
+def _rough_range(comparisons: Sequence[Comparison], n_units: int) -> tuple[int, int | None]:
+    """Move the least certain comparison by a standard error. The size goes as its margin⁻²."""
+    figures, side = [each.figure for each in comparisons], comparisons[0].side
+    better, worse = (limits_of(figures, each, ndtr(-1)) for each in (OTHER_SIDE[side], side))
+    least, most = min(
+        (
+            each.margin(low) / (seen := each.margin(given(each.figure.observed))),
+            each.margin(high) / seen,
+        )
+        for each, low, high in zip(comparisons, worse, better, strict=True)
+    )
+    fewest = rough_count(max(n_units / max(most, 1) ** 2, 1))
+    return fewest, rough_count(n_units / min(least, 1) ** 2) if least > 0 else None
+
+
+def _sections(plan: Plan) -> Iterator[Section]:
+    units, hardest = f"{plan.unit}s", _hardest(plan.needs)
+    if plan.n_units is None:
+        yield Section(
+            (
+                f"There is no plan: the pilot itself misses {hardest!r}, or has no cases for it, "
+                f"or meets it too narrowly. More {units} help only if the model is better than "
+                "that.",
+            )
+        )
+    else:
+        yield Section(
+            (
+                f"Label {'up to ' * (len(plan.looks) > 1)}{plan.n_units:,} fresh {units}. If the "
+                f"model is as good as in the pilot, they meet every requirement with a chance of "
+                f"about {100 * plan.power:.4g}%, at {confidence(plan.delta)} confidence.",
+            ),
+            bullets=tuple(f"{n:,} of class {name_label(c)}" for c, n in plan.class_counts.items()),
+        )
+    rows = [
+        (
+            " ".join(text.split()),
+            "no number would do" if count is None else f"{count:,}",
+            "needs the most" * (text == hardest and count is not None),
+        )
+        for text, count in plan.needs.items()
+    ]
+    yield Section((), table=(("requirement", f"{units}, by itself", ""), *rows))
+    if len(plan.looks) > 1:
+        text = (
+            f"At each look, certify all the {units} so far at that look's delta, and stop at the "
+            f'first "met". Expect to label {plan.mean_units:,.0f} on average.'
+        )
+        looks = [(str(k), f"{n:,}", f"{delta:.12g}") for k, (n, delta) in enumerate(plan.looks, 1)]
+        yield Section((text,), table=(("look", f"{units} so far", "delta"), *looks))
+    if plan.rough_range is not None:
+        fewest, most = plan.rough_range
+        worse = "no number would do" if most is None else f"about {most:,}"
+        yield Section(
+            (
+                f"A small pilot makes a rough plan. This one has {plan.n_pilot_units:,} {units}: "
+                f"if the truth is one standard error better, it takes about {fewest:,}; if one "
+                f"worse, {worse}.",
+            )
+        )

@@ -1,0 +1,231 @@
+"""How many fresh units give comparisons a stated chance of all passing, if a pilot saw the truth.
+
+A count of misses has its exact binomial power. Any other figure is taken to be normal, and to pass
+when it is within the limit by the slack of its own bound, computed on the pilot's losses scaled to
+the new size. The comparisons' powers are multiplied, which errs on the side of more units.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import ndtr, ndtri
+from scipy.stats import binom
+
+from .._validation import Array
+from .binomial_power import MOST_ROWS, least_rows
+from .figures import Figure, Single, grouped, limits_of
+from .rates import Rate, deals_of
+from .two_rates import Spread, radius
+
+POWER = 0.8
+_MOST_VALUES = 64
+_PRECISION = 0.003
+_QUANTILES = (np.arange(15) + 0.5) / 15  # of the number of rows that meet a condition
+
+
+class Comparison(NamedTuple):
+    figure: Figure
+    side: str  # "upper" if the figure must be at most the limit
+    limit: float
+
+    def margin(self, value: float) -> float:
+        """Return by how much a value is within the limit."""
+        return self.limit - value if self.side == "upper" else value - self.limit
+
+    @property
+    def is_observed(self) -> bool:
+        """Whether the pilot meets it with room to spare, without which no size will do."""
+        seen = self.figure.observed
+        return seen is not None and self.margin(seen) > 1e-12 * np.ptp(self.figure.span)
+
+
+def shares_of_delta(n_looks: int) -> list[float]:
+    return [(k**3 - (k - 1) ** 3) / n_looks**3 for k in range(1, n_looks + 1)]
+
+
+def sizes_of_looks(n_units: int, n_looks: int) -> list[int]:
+    return [-(-n_units * k // n_looks) for k in range(1, n_looks + 1)]
+
+
+class Study:
+    """Comparisons that all hold on a pilot of `n_pilot` units, to be tested on fresh ones."""
+
+    def __init__(
+        self,
+        comparisons: Sequence[Comparison],
+        n_pilot: int,
+        delta: float,
+        *,
+        power: float = POWER,
+        n_looks: int = 1,
+        has_fixed_classes: bool = False,
+    ) -> None:
+        self.n_pilot, self.power, self.has_fixed_classes = n_pilot, power, has_fixed_classes
+        self.deltas = [delta * share for share in shares_of_delta(n_looks)]
+        counts = [_as_count(each) for each in comparisons]
+        # Such as the error and the accuracy, which pass or fail as one.
+        alike = grouped(filter(None, counts), lambda count: count.rate).values()
+        self.counts = [min(same, key=lambda count: count.limit) for same in alike]
+        self.others = [
+            each._replace(figure=each.figure.with_rates(_law_of))
+            for each, count in zip(comparisons, counts, strict=True)
+            if count is None
+        ]
+
+    def units_needed(self) -> int | None:
+        """Return None if they are beyond all reason."""
+        if not self.others and len(self.counts) == len(self.deltas) == 1:
+            [(rate, limit)] = self.counts
+            if rate.n_units == self.n_pilot:
+                n_rows = least_rows(limit, rate.mean_loss or 0.0, self.deltas[0], self.power)
+                return n_rows if n_rows <= MOST_ROWS else None
+        too_few, enough = len(self.deltas) - 1, MOST_ROWS + 1
+        while enough - too_few > max(1, _PRECISION * enough):
+            middle = max(round(math.sqrt(max(too_few, 1) * enough)), too_few + 1)
+            is_enough = self.chances(middle)[-1] >= self.power
+            too_few, enough = (too_few, middle) if is_enough else (middle, enough)
+        return enough if enough <= MOST_ROWS else None
+
+    def chances(self, n_units: int) -> Array:
+        """Return the chance of having passed by each look."""
+        sizes = sizes_of_looks(n_units, len(self.deltas))
+        alone = np.array([self._chance(*look) for look in zip(sizes, self.deltas, strict=True)])
+        if len(alone) == 1:
+            return alone
+        has_passed = np.logical_or.accumulate(_walks(len(alone)) < ndtri(alone), axis=1)
+        return np.maximum(has_passed.mean(axis=0), np.maximum.accumulate(alone))
+
+    def mean_units(self, n_units: int) -> float:
+        sizes = sizes_of_looks(n_units, len(self.deltas))
+        going_on = zip(pairwise(sizes), 1 - self.chances(n_units), strict=False)
+        return sizes[0] + sum((later - size) * chance for (size, later), chance in going_on)
+
+    def _chance(self, n_units: int, delta: float) -> float:
+        # The slack is taken where a sample would only just pass.
+        scale = _Scale(n_units / self.n_pilot, float(ndtri(self.power)))
+        chances = [self._chance_of_count(count, n_units, delta) for count in self.counts]
+        spreads = [each for each in self.others if isinstance(each.figure, Spread)]
+        chances += [scale.chance_of_spread(each, delta) for each in spreads]
+        plain = (each for each in self.others if not isinstance(each.figure, Spread))
+        for side, same in grouped(plain, lambda each: each.side).items():
+            slacks = scale.slacks([each.figure for each in same], side, delta)
+            margins = np.array([each.margin(each.figure.observed or 0.0) for each in same])
+            deviations = scale.deviations([each.figure for each in same])
+            chances.append(_all_within(margins - slacks, deviations))
+        return math.prod(chances)
+
+    def _chance_of_count(self, count: "_Count", n_units: int, delta: float) -> float:
+        share = count.rate.n_units / self.n_pilot
+        is_fixed = share == 1 or (self.has_fixed_classes and count.rate.subgroup is None)
+        noise = 0 if is_fixed else ndtri(_QUANTILES) * math.sqrt(n_units * share * (1 - share))
+        cases = np.maximum(np.round(n_units * share + noise), 0)
+        affordable = binom.ppf(delta, cases, count.limit) - 1
+        return float(np.mean(binom.cdf(affordable, cases, count.rate.mean_loss)))
+
+
+@cache
+def _walks(n_looks: int) -> Array:
+    """Return draws of a mean's error at each look, in its standard deviations."""
+    steps = np.random.default_rng(0).standard_normal((20_000, n_looks))
+    return steps.cumsum(axis=1) / np.sqrt(np.arange(1, n_looks + 1))
+
+
+class _Count(NamedTuple):
+    rate: Rate  # of losses that are 0 or 1
+    limit: float  # on their mean
+
+
+def _as_count(comparison: Comparison) -> _Count | None:
+    figure = comparison.figure
+    if not isinstance(figure, Single):
+        return None
+    rate = figure.rate_against(comparison.side)
+    if rate.method not in ("clopper_pearson", "gaffke") or not set(rate.losses) <= {0, 1}:
+        return None
+    loss = brentq(lambda mean: figure.value(mean) - comparison.limit, 0, 1, xtol=1e-16)
+    return _Count(rate, loss if comparison.side == figure.side else 1 - loss)
+
+
+def _law_of(rate: Rate) -> Rate:
+    """Return the same rate with a short tally, in counts that need not be whole."""
+    if not rate.losses:
+        counts = rate.n_units - rate.total_loss, rate.total_loss
+        return replace(rate, losses=(0.0, 1.0), counts=counts)
+    if rate.weights or rate.method == "betting":
+        return rate
+    losses, deals = deals_of(rate)
+    shares, bins = deals.mean(axis=0), np.arange(len(losses))
+    if len(losses) > _MOST_VALUES:
+        bins = ((losses - losses.min()) / np.ptp(losses) * _MOST_VALUES).astype(int)
+    totals = np.bincount(bins, shares)
+    means = np.bincount(bins, shares * losses)[totals > 0] / totals[totals > 0]
+    return replace(rate, losses=tuple(np.minimum(means, 1)), counts=tuple(totals[totals > 0]))
+
+
+def _residuals(law: Rate) -> tuple[Array, Array]:
+    """Return what a unit of each kind adds to the error of the mean, and their counts."""
+    losses, counts, weights = np.array(law.losses), np.array(law.counts), np.array(law.weights or 1)
+    mass = (weights * counts).sum()
+    return weights * (losses - (weights * counts) @ losses / mass) / mass, counts
+
+
+def _deviation(law: Rate) -> float:
+    """Return the standard deviation of what the bound takes for the mean loss."""
+    residuals, counts = _residuals(law)
+    variance = float(residuals**2 @ counts)
+    if law.variance is not None:  # the median of the deals keeps a tenth of their own noise
+        variance = law.variance + max(variance - law.variance, 0) / 10
+    return math.sqrt(variance)
+
+
+def _all_within(room: Array, deviations: Array) -> float:
+    return float(ndtr(room / np.maximum(deviations, 1e-150)).prod())
+
+
+class _Scale(NamedTuple):
+    factor: float  # the units, over the pilot's
+    luck: float  # by how many standard deviations a sample is off, on the side that is tested
+
+    def deviations(self, figures: Sequence[Figure]) -> Array:
+        return np.array([each.deviation(_deviation) for each in figures]) / math.sqrt(self.factor)
+
+    def slacks(self, figures: Sequence[Figure], side: str, delta: float) -> Array:
+        """Return how far each limit would lie from the observed value."""
+        worse, better = self._sample, self._replace(luck=-self.luck)._sample
+        samples = [each.with_rates(worse if side == each.side else better) for each in figures]
+        seen = np.array([each.observed for each in samples], float)
+        return np.nan_to_num(np.abs(limits_of(samples, side, delta) - seen), nan=1e150)
+
+    def _sample(self, law: Rate) -> Rate:
+        residuals, counts = _residuals(law)
+        shift = self.luck * _deviation(law) / math.sqrt(self.factor)
+        tilt = np.maximum(1 + shift * residuals / max(residuals**2 @ counts, 1e-300), 0)
+        counts = self.factor * counts * tilt * (counts.sum() / (counts @ tilt))
+        if not law.weights:
+            counts = np.diff(np.round(np.cumsum(counts)), prepend=0)
+        masses = counts * np.array(law.weights or 1)
+        n_units = math.ceil(self.factor * law.n_units) if law.weights else int(counts.sum())
+        total = masses @ law.losses * (n_units / masses.sum()) if n_units else 0.0
+        if law.method == "clopper_pearson":
+            return replace(law, n_units=n_units, total_loss=counts[1], losses=(), counts=())
+        total = min(total, n_units)
+        return replace(law, n_units=n_units, total_loss=total, counts=tuple(counts.tolist()))
+
+    def chance_of_spread(self, comparison: Comparison, delta: float) -> float:
+        """Each ordered pair of subgroups is a comparison: high·factor − low <= gap."""
+        spread = comparison.figure
+        assert isinstance(spread, Spread)
+        factor, gap = (comparison.limit, 0) if spread.is_ratio else (1, comparison.limit)
+        level = float(ndtr(-radius(delta))) if spread.are_independent else delta / 2
+        up, down = (self.slacks(spread.parts, side, level) for side in ("upper", "lower"))
+        slacks = (np.hypot if spread.are_independent else np.add).outer(factor * up, down)
+        seen = np.array([part.observed for part in spread.parts])
+        deviations, is_pair = self.deviations(spread.parts), ~np.eye(len(seen), dtype=bool)
+        room = gap - np.subtract.outer(factor * seen, seen) - slacks
+        return _all_within(room[is_pair], np.hypot.outer(factor * deviations, deviations)[is_pair])

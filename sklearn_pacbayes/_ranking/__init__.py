@@ -1,0 +1,1 @@
+"""`rank_models`: which differences between several models are real."""

@@ -1,0 +1,99 @@
+"""A ranking as a leaderboard, and as a page."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date
+from typing import TYPE_CHECKING, NamedTuple
+
+from .._certificate.report.chart import axis, interval_bar
+from .._certificate.report.layout import round_steps
+from .._certificate.report.page import warnings_of
+from .._certificate.report.plotting import colour_of
+from .._certificate.report.rendering import Section, document, element, markup
+from .._certificate.wording import confidence, limit_text, name_label, value_text
+from .._metrics import METRICS
+
+if TYPE_CHECKING:
+    from .ranking import Ranking
+
+_MOST_NAMED = 10
+
+
+class Line(NamedTuple):
+    """One model, in words."""
+
+    model: str
+    ranks: str
+    mean: str
+    interval: str
+
+
+def lines_of(ranking: Ranking) -> list[Line]:
+    mean = replace(METRICS["mean"], side="lower")
+    return [
+        Line(
+            name_label(name),
+            f"{best}" if best == worst else f"{best} to {worst}",
+            value_text(mean, ranking.means[name]),
+            f"{limit_text(mean, low)} to {limit_text(mean, high, 'upper')}",
+        )
+        for (name, (best, worst)), (low, high) in zip(
+            ranking.ranks.items(), ranking.intervals.values(), strict=True
+        )
+    ]
+
+
+def _conclusion(ranking: Ranking) -> str:
+    names, level = list(map(name_label, ranking.contenders)), confidence(ranking.delta)
+    if len(names) == 1:
+        return f"{names[0]} is first, with {level} confidence."
+    rest = f" and {len(names) - _MOST_NAMED:,} more" if names[_MOST_NAMED:] else ""
+    listed = ", ".join(names[:_MOST_NAMED])
+    return f"Any of these may be first, with {level} confidence: {listed}{rest}."
+
+
+def _notes(ranking: Ranking) -> list[Section]:
+    meaning = (
+        f"{ranking.better.capitalize()} is better. From {ranking.n_units:,} {ranking.unit}s, all "
+        f"the ranks hold together with {confidence(ranking.delta)} confidence; and so, apart from "
+        "them, do all the intervals. Models are compared item by item, so two can be told apart "
+        "even if their intervals overlap."
+    )
+    return [Section((meaning,)), Section(("This assumes that:",), bullets=ranking.assumptions)]
+
+
+def leaderboard(ranking: Ranking) -> list[Section]:
+    table = ("model", "possible ranks", "mean", "interval"), *lines_of(ranking)
+    return [Section((_conclusion(ranking),), table=table), *_notes(ranking)]
+
+
+def _chart(ranking: Ranking) -> Iterator[str]:
+    ends = [end for interval in ranking.intervals.values() for end in interval]
+    ticks = round_steps(min(ends), max(ends))
+    style = f"--colour: {colour_of('mean')}; --steps: {len(ticks) - 1}; --names: 30fr"
+    yield f'<figure style="{style}">'
+    yield "<figcaption><strong>Mean</strong> <span>The dot is what was observed, and the bar is "
+    yield "where the true mean may lie.</span></figcaption>"
+    yield '<div class="row head"><span class="name">model</span>'
+    yield axis([f"{tick:.12g}" for tick in ticks])
+    yield '<span class="claim">interval</span><span>possible ranks</span></div>'
+    for line, name in zip(lines_of(ranking), ranking.means, strict=True):
+        values = ranking.means[name], *ranking.intervals[name]
+        bar = interval_bar(*((value - ticks[0]) / (ticks[-1] - ticks[0]) for value in values))
+        yield f'<div class="row"><span class="name">{element("bdi", line.model)}</span>{bar}'
+        yield element("span", f"{line.interval} (observed: {line.mean})", "claim")
+        yield f"<span>{element('strong', line.ranks)}</span></div>"
+    yield "</figure>"
+
+
+def as_page(ranking: Ranking, title: str) -> str:
+    parts = [
+        f"<dl><dt>Page made</dt><dd>{date.today().isoformat()}</dd></dl>",
+        f'<div class="verdict">{element("h2", _conclusion(ranking))}<p></p></div>',
+        *warnings_of(ranking.warnings),
+        *_chart(ranking),
+        *(part for section in _notes(ranking) for part in markup(section)),
+    ]
+    return document(title, parts)
