@@ -10,6 +10,7 @@ from ._certificate import (
     Bound,
     Certificate,
     ClassEvidence,
+    CoverageEvidence,
     Finding,
     GaussianEvidence,
     Guarantee,
@@ -32,6 +33,8 @@ from ._gibbs.linear_model import CertifiedSeparator
 from ._monitor.monitor import CertificateMonitor
 from ._ranking.display import RankingDisplay
 from ._ranking.ranking import Ranking, rank_models
+from ._sets.classifier import CertifiedSetClassifier
+from ._sets.regressor import CertifiedRegressor
 from ._storage.migrations import register_moved_names as _register_moved_names
 from ._thresholds.classifier import CertifiedThresholdClassifier
 from ._thresholds.display import ThresholdDisplay
@@ -48,10 +51,13 @@ __all__ = [
     "CertificateMonitor",
     "CertificateScorer",
     "CertifiedClassifier",
+    "CertifiedRegressor",
     "CertifiedSelectiveClassifier",
     "CertifiedSeparator",
+    "CertifiedSetClassifier",
     "CertifiedThresholdClassifier",
     "ClassEvidence",
+    "CoverageEvidence",
     "Finding",
     "FinitePosterior",
     "GaussianEvidence",

@@ -4,6 +4,7 @@ from .._metrics import Rate
 from .certificate import Certificate, assuming, charge
 from .evidence import Evidence
 from .evidence.boltzmann import BoltzmannEvidence, ClassEvidence
+from .evidence.coverage import CoverageEvidence
 from .evidence.gaussian import GaussianEvidence
 from .evidence.held_out import HeldOutEvidence
 from .evidence.thresholds import ThresholdEvidence
@@ -16,6 +17,7 @@ __all__ = [
     "Bound",
     "Certificate",
     "ClassEvidence",
+    "CoverageEvidence",
     "Evidence",
     "Finding",
     "GaussianEvidence",

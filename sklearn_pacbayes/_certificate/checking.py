@@ -57,15 +57,15 @@ def verdict_on(certificate: Certificate, requirements: tuple[str, ...]) -> Verdi
             )
     elif count > 1:
         tested = read_requirements(replace(certificate, delta=delta / count), requirements)
-    findings = [
-        finding
+    judged = [
+        pair
         for (text, own), (_, shared) in zip(read, tested, strict=True)
-        for finding in _findings(certificate, text, own, shared, len(comparisons))
+        for pair in _findings(certificate, text, own, shared, len(comparisons))
     ]
-    lacking = (i for i, f in enumerate(findings) if f.status == "not shown")
-    for place in islice((i for i in lacking if _can_be_planned(comparisons[i])), _MOST_PLANS):
+    findings = [finding for _, finding in judged]
+    for place in islice((i for i, pair in enumerate(judged) if _lacks_units(*pair)), _MOST_PLANS):
         # Fresh units test one model, whatever it was picked among.
-        study = Study([comparisons[place]], findings[place].n_units, certificate.delta)
+        study = Study([judged[place][0]], findings[place].n_units, certificate.delta)
         findings[place] = replace(findings[place], n_more_units=study.units_needed())
     warnings = tuple(dict.fromkeys(x for each in read for x in _doubts(certificate, *each)))
     for message in warnings:
@@ -80,8 +80,10 @@ def verdict_on(certificate: Certificate, requirements: tuple[str, ...]) -> Verdi
     )
 
 
-def _can_be_planned(comparison: Comparison) -> bool:
-    return bool(comparison.figure.rates) and comparison.is_observed
+def _lacks_units(comparison: Comparison, finding: Finding) -> bool:
+    return (
+        finding.status == "not shown" and bool(comparison.figure.rates) and comparison.is_observed
+    )
 
 
 def _findings(
@@ -90,7 +92,7 @@ def _findings(
     own: list[Comparison],
     tested: list[Comparison],
     n_comparisons: int,
-) -> Iterator[Finding]:
+) -> Iterator[tuple[Comparison, Finding]]:
     """Test one requirement. Any of all the comparisons could refute, so those tests share δ."""
     delta, side = certificate._delta_per_candidate, own[0].side
     guarantees = guarantees_of([each.figure for each in own], side, delta)
@@ -102,14 +104,17 @@ def _findings(
     ]
     refuting = OTHER_SIDE[side], delta / n_comparisons
     other_sides = dict(zip(doubted, limits_of(doubted, *refuting).tolist(), strict=True))
-    for comparison, bound, guarantee in zip(tested, bounds, guarantees, strict=True):
+    rows = list(zip(tested, bounds, guarantees, strict=True))
+    if own[0].figure.subgroup is not None:
+        rows.sort(key=lambda row: row[2].value, reverse=side == "upper")  # the worst first
+    for comparison, bound, guarantee in rows:
         figure, pair = comparison.figure, None
         is_refuted = figure in other_sides and comparison.margin(other_sides[figure]) < 0
         if isinstance(figure, Spread):
             high, low = figure.limit_and_pair(*(refuting if is_refuted else (side, delta)))[1]
             pair = given(high.subgroup)[1], given(low.subgroup)[1]
         is_met = comparison.margin(bound) >= 0
-        yield Finding(
+        finding = Finding(
             requirement=text,
             name=users_name(certificate, figure),
             metric=figure.metric,
@@ -127,6 +132,7 @@ def _findings(
             refuting_bound=other_sides[figure] if is_refuted else None,
             n_more_units=None,
         )
+        yield comparison, finding
 
 
 def _remarks(

@@ -17,7 +17,8 @@ class Guarantee:
     ----------
     predictor : str
         What it is about: ``"predict"``, ``"sample_predictions"``, ``"best_separator_"``, or
-        ``"vote"`` for a vote that is not what ``predict`` returns.
+        ``"vote"`` for a vote that is not what ``predict`` returns. A coverage is listed under
+        ``"predict"``, and is about ``predict_set`` or ``predict_interval``.
     metric : str
         A name that `Certificate.guarantee` lists. With a loss other than wrong labels, ``"error"``
         is its mean. The floor on the Gibbs risk is ``"error_or_tie"``.

@@ -11,6 +11,7 @@ from .._storage.records import as_plain, differences, read_record
 from .._validation.alerts import warn
 from .evidence import Evidence
 from .evidence.boltzmann import BoltzmannEvidence
+from .evidence.coverage import CoverageEvidence
 from .evidence.gaussian import GaussianEvidence
 from .evidence.held_out import HeldOutEvidence
 from .evidence.thresholds import ThresholdEvidence
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 _KINDS: tuple[type[Evidence], ...] = (
     BoltzmannEvidence,
+    CoverageEvidence,
     GaussianEvidence,
     HeldOutEvidence,
     ThresholdEvidence,

@@ -173,7 +173,7 @@ def explain(finding: Finding, verdict: Verdict) -> str:
         high, low = map(name_value, finding.pair)
         text += f" That is set by how far {high} may lie above {low}."
     if finding.n_more_units is not None:
-        text += f" About {finding.n_more_units:,} more such {verdict.unit}s would show it."
+        text += f" About {finding.n_more_units:,} fresh such {verdict.unit}s would show it."
     return text
 
 
@@ -186,7 +186,7 @@ def footnotes(verdict: Verdict) -> Iterator[str]:
         )
     if any(finding.n_more_units for finding in verdict.findings):
         yield (
-            f"That many fresh {verdict.unit}s, checked by themselves, pass four times in five if "
+            f"Checked by themselves, that many {verdict.unit}s pass four times in five if "
             "the model is as good as it looks. Every further check is one more chance of a false "
             "pass, so plan for all the requirements at once (plan_sign_off, or --plan)."
         )

@@ -187,7 +187,10 @@ def guessing(commonest: Label, share: float, rows: str = "the certifying rows") 
 
 
 def mix_text(shares: Mapping[Label, float], digits: int = 3) -> str:
-    parts = [f"{100 * share:.{digits}g}% {name_label(label)}" for label, share in shares.items()]
+    parts = [
+        f"{100 * share:.{digits}g}% {'class ' * (not isinstance(label, str))}{name_label(label)}"
+        for label, share in shares.items()
+    ]
     if len(parts) > _MOST_SHARES_SHOWN:
         parts[_MOST_SHARES_SHOWN - 1 :] = [f"{len(parts) - _MOST_SHARES_SHOWN + 1:,} more classes"]
     return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

@@ -28,14 +28,14 @@ from .._evaluation.outcomes import (
 )
 from .._evaluation.row_by_row import N_ROWS_PROBED, check_row_by_row
 from .._evaluation.targets import Target, target_of
+from .._fitting.classifiers import ClassifierMetaEstimator
 from .._fitting.training import Training, other_rows
-from .._fitting.wrapper import CertifiedMetaEstimator
 from .._validation.parameters import COUNT, LOSS, N_JOBS, VERBOSE, Rule, is_integer, seed_sequence
 from .._validation.rows import count_rows
 from .folds import best_of_folds, draw_folds, read_criteria
 
 
-class CertifiedClassifier(CertifiedMetaEstimator):
+class CertifiedClassifier(ClassifierMetaEstimator):
     """Any classifier or pipeline, with guarantees on its ``predict`` from the training data alone.
 
     The rows are shuffled and cut into folds. For each fold a clone is fitted on the other rows
@@ -125,7 +125,7 @@ class CertifiedClassifier(CertifiedMetaEstimator):
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True, "by": True}
 
-    _rules = CertifiedMetaEstimator._rules | {
+    _rules = ClassifierMetaEstimator._rules | {
         "n_folds": Rule(lambda x: is_integer(x) and x >= 2, "an integer, 2 or more"),
         "n_repeats": COUNT,
         "loss": LOSS,
@@ -211,13 +211,12 @@ class CertifiedClassifier(CertifiedMetaEstimator):
         for method, answer in best.answers.items():
             check_row_by_row(getattr(best.estimator, method), method, X, answer)
         self.estimator_, self.certifying_indices_, self._loss = best.estimator, rows, self.loss
-        origin = "unseen_rows" if self._is_frozen else "nothing_learnt_before"
         return {
             **counted_fields(best.outcomes, measure(best.outcomes, criteria.metrics)),
             "estimated_risk": estimated_risk,
             "n_candidates": n_candidates,
             "choices": ((n_candidates, "folds"),) if n_candidates > 1 else (),
-            "assumptions": assumptions_of(best.outcomes, origin, self.loss)
+            "assumptions": assumptions_of(best.outcomes, self._origin, self.loss)
             + assumptions_of_comparing(best.outcomes),
         }
 

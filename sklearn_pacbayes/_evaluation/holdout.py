@@ -14,14 +14,16 @@ from .._metrics import Metric, Outcomes
 from .._validation import Label
 from .._validation.alerts import collecting, explaining, warn
 from .._validation.groups import warn_of_mistaken_groups
+from .._validation.labels import plain_label
 from .._validation.parameters import DELTA, LOSS, Rule, check_parameters, is_instance_with
 from .._validation.rows import count_rows
 from .classes import complete_column, has_fractions
 from .columns import By, check_aligned, check_beside, given_only
+from .coverage import with_intervals, with_sets
 from .freshness import doubts_of_freshness
 from .losses import Loss
 from .measure import METRIC_NAMES, counted_fields, measure, named_metrics
-from .models import unwrap
+from .models import terms_of, unwrap
 from .outcomes import Truth, answers_of, assumptions_of, assumptions_of_comparing, judge, read_truth
 from .row_by_row import check_row_by_row
 from .scores import can_score, warn_if_backwards
@@ -66,7 +68,7 @@ def holdout_bound(
         The group of each row, if rows depend on each other. The guarantees are then about a new
         group, and no group may have had a row in training.
     loss : "auto" or callable, default="auto"
-        As in `CertifiedClassifier`. With a function, `estimator` may be a regressor.
+        As in `CertifiedClassifier`. With a function, `estimator` may be any regressor.
     by : array-like, dict of array-like or data frame, default=None
         Columns whose subgroups are certified too, as in `certify_predictions`.
     metrics : "auto" or list of str, default="auto"
@@ -80,6 +82,7 @@ def holdout_bound(
     -------
     certificate : Certificate
         By default with the error, the balanced accuracy, and each class's recall, precision and F1.
+        A `CertifiedSetClassifier` or a `CertifiedRegressor` gets its coverage certified too.
 
     See Also
     --------
@@ -128,6 +131,23 @@ def holdout_bound(
     )
 
 
+def _set_method(estimator: BaseEstimator) -> str | None:
+    terms = terms_of(unwrap(estimator).model)
+    return None if terms is None else terms.set_method
+
+
+def _with_coverage(
+    outcomes: Outcomes, estimator: BaseEstimator, X: object, truth: Truth
+) -> Outcomes:
+    if (method := _set_method(estimator)) is None:
+        return outcomes
+    unwrapped = unwrap(estimator)
+    sets = getattr(unwrapped.model, method)(unwrapped.model_input(X))
+    if truth.target is Target.NUMBERS:
+        return with_intervals(outcomes, sets, truth.y)
+    return with_sets(outcomes, sets, list(map(plain_label, unwrapped.model.classes_)))
+
+
 def fresh_truth(
     estimator: BaseEstimator,
     X: object,
@@ -141,7 +161,9 @@ def fresh_truth(
     weights = given_only(sample_weight=population.sample_weight)
     check_beside({"X": X, "y": y}, by, groups=groups, **weights)
     classes, target = getattr(estimator, "classes_", None), target_of(y)
-    if classes is None and callable(loss) and target is Target.LABELS:
+    if _set_method(estimator) == "predict_interval":
+        target = Target.NUMBERS
+    elif classes is None and callable(loss) and target is Target.LABELS:
         is_regressor = isinstance(unwrap(estimator).model, RegressorMixin)
         if has_fractions(complete_column("y", y)) or is_regressor:
             target = Target.NUMBERS
@@ -160,8 +182,11 @@ def fresh_outcomes(
 ) -> tuple[Outcomes, tuple[Assumption, ...]]:
     """Return what a model and its baseline did, and the doubts about either."""
     outcomes, doubts = _observe(estimator, X, truth, loss, asked)
+    outcomes = _with_coverage(outcomes, estimator, X, truth)
     if baseline is None:
         return outcomes, doubts
+    if outcomes.errors is None:
+        raise ValueError("A regressor is compared with its baseline by a loss. Pass loss=.")
     compared = [metric for metric in asked or () if metric.difference_of]
     compared = compared or [m for m in asked or () if can_score(baseline, truth.classes, m)]
     with explaining("This is about the baseline."):

@@ -140,8 +140,9 @@ def as_predictions(predictions: ArrayLike, n_rows: int) -> Array:
         return as_labels(_as_array(predictions), n_rows)
     except ValueError as error:
         raise ValueError(
-            "This needs a fitted classifier, whose predict returns one label for each row, and "
-            f"not probabilities or scores. The predictions were refused: {error} {FOR_REGRESSORS}"
+            "This takes a classifier, whose predict returns one label for each row, and not "
+            f"probabilities, scores or amounts. The predictions were refused: {error} "
+            f"{FOR_REGRESSORS}"
         ) from error
 
 

@@ -29,6 +29,7 @@ class Terms:
 
     author: type  # the class whose `fit` and predictions the certificate describes
     predicting_methods: tuple[str, ...] = ("predict",)
+    set_method: str | None = None  # that gives sets or intervals
     refusal: str | None = None  # why this object has no certificate of its own
     # The parameter whose steps are fitted inside the guarantee, and its fitted clone, if any.
     inner_parameter: str | None = None

@@ -76,7 +76,7 @@ def outcomes_of(truth: Truth, predictions: Any, loss: Loss, own: RowLoss | None 
         groups=None if truth.groups is None else np.unique(truth.groups, return_inverse=True)[1],
         subgroups=truth.subgroups,
     )
-    if predictions is None:
+    if predictions is None or (truth.target is Target.NUMBERS and not callable(loss)):
         return outcomes
     if truth.classes is not None and own is None:
         predicted = predicted_indices(truth.classes, predictions, outcomes.n_rows)

@@ -1,33 +1,32 @@
 """What the estimators that certify another estimator have in common."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
 from copy import deepcopy
-from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, check_array, get_tags
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
-from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .._certificate import Certificate
 from .._certificate.assumptions import Assumption
-from .._evaluation.columns import check_beside
+from .._evaluation.columns import By, check_beside
 from .._evaluation.freshness import doubts_of_freshness
 from .._evaluation.losses import own_loss
 from .._evaluation.models import Terms, is_estimator, parts_of
-from .._evaluation.outcomes import Truth, read_truth
+from .._evaluation.outcomes import Truth
 from .._evaluation.signing import announce, signature
 from .._fingerprints import record_rows
 from .._metrics import Subgroups
 from .._storage import VersionedPickleMixin
-from .._validation import Array, Matrix
+from .._validation import Array, Label, Matrix
 from .._validation.alerts import collecting
 from .._validation.groups import encode_groups, warn_of_mistaken_groups
-from .._validation.labels import check_two_classes, positions_in
 from .._validation.parameters import DELTA, Rule, check_parameters, is_instance_with
 from .._validation.rows import count_rows, indexable, take_rows
 from .._validation.time_columns import read_columns
@@ -42,21 +41,17 @@ _N_SAMPLE_ROWS = 8
 _MOST_SCORES = 64
 
 
-def estimator_has(method: str) -> Callable[[Any], bool]:
-    return lambda self: hasattr(getattr(self, "estimator_", self.estimator), method)
-
-
-def _can_predict(estimator: Any) -> bool:
+def _can_predict(estimator: object) -> bool:
     # An unfitted StackingClassifier hides its predict, so the class is asked too.
     return is_instance_with(estimator, "fit") and (
         hasattr(estimator, "predict") or hasattr(type(estimator), "predict")
     )
 
 
-def _tags_of(estimator: Any) -> Tags | None:
+def tags_of(estimator: object) -> Tags | None:
     """Return None for a plain class, and for a wrapper that would pass on a plain class's tags."""
     if isinstance(estimator, FrozenEstimator):
-        return _tags_of(estimator.estimator)
+        return tags_of(estimator.estimator)
     if not is_instance_with(estimator, "__sklearn_tags__"):
         return None
     try:
@@ -65,37 +60,14 @@ def _tags_of(estimator: Any) -> Tags | None:
         return None
 
 
-def _sample_scores(estimator: Any, X: Any) -> Array:
-    """Return the first scores of these rows; none if the estimator has no plain ones."""
-    for method in "decision_function", "predict_proba":
-        try:
-            scores = np.asarray(getattr(estimator, method)(X), dtype=np.float64)
-        except Exception:  # only predict is certified, so nothing else has to work
-            continue
-        return scores.ravel()[:_MOST_SCORES].copy()
-    return np.zeros(0)
-
-
-def _check_sample_scores(estimator: Any, X: Any, stored: Array) -> None:
-    scores = _sample_scores(estimator, X) if len(stored) else stored
-    # Wide enough for single precision on another machine.
-    if scores.shape != stored.shape or not np.allclose(scores, stored, 1e-4, 1e-6, equal_nan=True):
-        raise ValueError(
-            "estimator_ gives other scores than when it was certified, so it has been refitted, "
-            "changed or replaced. A refit on all rows has no guarantee."
-        )
-
-
-def _as_kernel(X: Any) -> Matrix:
+def _as_kernel(X: object) -> Matrix:
     return check_array(X, accept_sparse="csr", input_name="X")
 
 
-class CertifiedMetaEstimator(
-    VersionedPickleMixin, MetaEstimatorMixin, ClassifierMixin, BaseEstimator
-):
+class CertifiedMetaEstimator(VersionedPickleMixin, MetaEstimatorMixin, BaseEstimator):
     """Deploys one fitted clone of `estimator`, certified on rows that the clone never saw.
 
-    A subclass extends `_rules`, and fills in `_fit`, `_recertify` and `predict`.
+    A subclass extends `_rules`, and fills in `_read_truth`, `_fit`, `_recertify` and `predict`.
     """
 
     # As with a group splitter, groups that are given are never dropped in silence.
@@ -109,18 +81,23 @@ class CertifiedMetaEstimator(
         "delta": DELTA,
     }
 
-    estimator: Any
+    _telling_methods: ClassVar[tuple[str, ...]] = "decision_function", "predict_proba"
+
+    estimator: BaseEstimator
     delta: float
-    estimator_: Any
+    estimator_: BaseEstimator
     certificate_: Certificate
     certifying_indices_: Array
-    _certifying_subgroups: Mapping[str, tuple[list[Any], Array]] = {}
+    _certifying_subgroups: Mapping[str, tuple[list[Label | None], Array]] = {}
+
+    def _read_truth(self, y: ArrayLike, groups: ArrayLike | None, n_rows: int) -> Truth:
+        raise NotImplementedError
 
     def _fit(self, training: Training) -> dict[str, Any]:
         """Set `estimator_` and `certifying_indices_`, and return the certificate's arguments."""
         raise NotImplementedError
 
-    def _recertify(self, X: Any, truth: Truth) -> Certificate:
+    def _recertify(self, X: object, truth: Truth) -> Certificate:
         """Return the certificate that the certifying rows give through the public methods."""
         raise NotImplementedError
 
@@ -128,7 +105,14 @@ class CertifiedMetaEstimator(
     def _is_frozen(self) -> bool:
         return isinstance(getattr(self, "estimator_", self.estimator), FrozenEstimator)
 
-    def fit(self, X: Any, y: Any, groups: Any = None, **params: Any) -> Self:
+    @property
+    def _origin(self) -> str:
+        """The key of the assumption on why the certifying rows are held out."""
+        return "unseen_rows" if self._is_frozen else "nothing_learnt_before"
+
+    def fit(
+        self, X: object, y: ArrayLike, groups: ArrayLike | None = None, **params: object
+    ) -> Self:
         """Fit and certify. A fit that fails leaves the estimator as it was.
 
         Parameters
@@ -150,7 +134,12 @@ class CertifiedMetaEstimator(
         return self._fit_and_sign(X, y, groups, params)
 
     def _fit_and_sign(
-        self, X: Any, y: Any, groups: Any, params: dict[str, Any], by: Any = None
+        self,
+        X: object,
+        y: ArrayLike,
+        groups: ArrayLike | None,
+        params: dict[str, object],
+        by: By | None = None,
     ) -> Self:
         with collecting() as warnings, draft_of(self) as draft:
             check_parameters(self._rules, **vars(self))
@@ -178,8 +167,7 @@ class CertifiedMetaEstimator(
             draft._certifying_subgroups = {
                 name: (values, codes[rows]) for name, (values, codes) in truth.subgroups.items()
             }
-            few = take_rows(X, rows[:_N_SAMPLE_ROWS])
-            draft._sample_scores = _sample_scores(draft.estimator_, draft._inputs(few))
+            draft._sample_scores = draft._score_a_few(X)
         return self
 
     def _doubts(self, training: Training, digest: str) -> tuple[Assumption, ...]:
@@ -191,10 +179,12 @@ class CertifiedMetaEstimator(
             return assumptions + doubts_of_freshness(self.estimator, X, truth)
         return assumptions + announce(doubts_of_params(training.params, X, truth.y))
 
-    def _read(self, X: Any, y: Any, groups: Any, params: dict[str, Any]) -> Training:
+    def _read(
+        self, X: object, y: ArrayLike, groups: ArrayLike | None, params: dict[str, object]
+    ) -> Training:
         X, y = indexable(X), indexable(y)
         n_rows = count_rows(X)
-        tags = _tags_of(self.estimator)
+        tags = tags_of(self.estimator)
         if self._is_frozen:
             if tags is not None:
                 check_is_fitted(self.estimator)
@@ -203,11 +193,8 @@ class CertifiedMetaEstimator(
                     f"A FrozenEstimator is not fitted again, so {sorted(params)} would have no "
                     "effect, and a certificate is never weighted. Leave them out."
                 )
-            truth = read_truth(y, groups, n_rows, getattr(self.estimator, "classes_", None))
-            return Training(X, truth, {}, is_kernel=False)
-        truth = read_truth(y, groups, n_rows)
-        if truth.classes is not None:
-            check_two_classes(truth.classes)
+            return Training(X, self._read_truth(y, groups, n_rows), {}, is_kernel=False)
+        truth = self._read_truth(y, groups, n_rows)
         is_kernel = tags is not None and tags.input_tags.pairwise
         if is_kernel and (X := _as_kernel(X)).shape[1] != n_rows:
             raise ValueError(
@@ -216,7 +203,7 @@ class CertifiedMetaEstimator(
             )
         return Training(X, truth, routed_params(self, groups, params), is_kernel)
 
-    def _inputs(self, X: Any) -> Any:
+    def _inputs(self, X: object) -> Any:
         """Return X as `estimator_` takes it: times in the fit's unit, a kernel's own columns."""
         check_is_fitted(self)
         if self._time_units is not None:
@@ -232,11 +219,6 @@ class CertifiedMetaEstimator(
         return X[:, other_rows(self.certifying_indices_, n_columns)]
 
     @property
-    def classes_(self) -> Array:
-        """The labels, including any that the training part lacked."""
-        return self.estimator_.classes_ if self._labels is None else self._labels.copy()
-
-    @property
     def n_features_in_(self) -> int:
         """The number of columns seen in the fit."""
         return self._n_kernel_columns or self.estimator_.n_features_in_
@@ -246,65 +228,46 @@ class CertifiedMetaEstimator(
         """The names of the columns seen in the fit."""
         return self.estimator_.feature_names_in_
 
-    def _for_every_class(self, scores: Any, absent: float) -> Any:
-        """Add a column for each class that `estimator_` has never seen."""
-        known = getattr(self.estimator_, "classes_", None)
-        if self._labels is None or known is None:
-            return scores
-        columns = positions_in(self._labels, np.asarray(known))
-        if np.array_equal(columns, np.arange(len(self._labels))) or columns.min() < 0:
-            return scores
-        scores = np.asarray(scores)
-        if scores.ndim == 1:
-            if len(self._labels) == 2:
-                return -scores  # its two classes are in the other order
-            scores = np.column_stack([-scores, scores])
-        if scores.shape[1] != len(columns):
+    def _score_a_few(self, X: object) -> Array:
+        """Return the first scores of certifying rows; none if the estimator has no plain ones."""
+        few = self._inputs(take_rows(X, self.certifying_indices_[:_N_SAMPLE_ROWS]))
+        for method in self._telling_methods:
+            with suppress(Exception):  # only predict is certified, so nothing else has to work
+                scores = np.asarray(getattr(self.estimator_, method)(few), dtype=np.float64)
+                return scores.ravel()[:_MOST_SCORES].copy()
+        return np.zeros(0)
+
+    def _check_sample_scores(self, X: object) -> None:
+        stored = self._sample_scores
+        scores = self._score_a_few(X) if len(stored) else stored
+        # Wide enough for single precision on another machine.
+        if scores.shape != stored.shape or not np.allclose(
+            scores, stored, 1e-4, 1e-6, equal_nan=True
+        ):
             raise ValueError(
-                "The training part lacked a class, and these scores are not one for each class, so "
-                "they cannot be matched to classes_. Call the method of estimator_ instead."
+                "estimator_ gives other scores than when it was certified, so it has been "
+                "refitted, changed or replaced. A refit on all rows has no guarantee."
             )
-        widened = np.full((len(scores), len(self._labels)), absent)
-        widened[:, columns] = scores
-        return widened
 
-    @available_if(estimator_has("predict_proba"))
-    def predict_proba(self, X: Any) -> Any:
-        """Return the probabilities of `estimator_` for each class."""
-        X = self._inputs(X)
-        return self._for_every_class(self.estimator_.predict_proba(X), 0.0)
-
-    @available_if(estimator_has("predict_log_proba"))
-    def predict_log_proba(self, X: Any) -> Any:
-        """Return the logarithms of `predict_proba`."""
-        X = self._inputs(X)
-        return self._for_every_class(self.estimator_.predict_log_proba(X), -np.inf)
-
-    @available_if(estimator_has("decision_function"))
-    def decision_function(self, X: Any) -> Any:
-        """Return the scores of `estimator_`; a class that it never saw has the lowest there is."""
-        X = self._inputs(X)
-        lowest = float(np.finfo(np.float32).min)  # finite, since metrics refuse infinities
-        return self._for_every_class(self.estimator_.decision_function(X), lowest)
-
-    def _recount(self, X: Any, y: Any, groups: Any, by: Any = None) -> Certificate:
+    def _recount(
+        self, X: object, y: ArrayLike, groups: ArrayLike | None, by: By | None = None
+    ) -> Certificate:
         rows, codes = self.certifying_indices_, self._certifying_groups
         if groups is not None:
             codes = encode_groups(groups, count_rows(X))
             codes = None if codes is None else codes[rows]
-        truth = read_truth(y, None, count_rows(X), self._labels).divided(by).take(rows)
+        truth = self._read_truth(y, None, count_rows(X)).divided(by).take(rows)
         if by is None:
             known = {name: Subgroups(*each) for name, each in self._certifying_subgroups.items()}
             truth = truth._replace(subgroups=known)
-        few = take_rows(X, rows[:_N_SAMPLE_ROWS])
-        _check_sample_scores(self.estimator_, self._inputs(few), self._sample_scores)
+        self._check_sample_scores(X)
         return self._recertify(take_rows(X, rows), truth._replace(groups=codes))
 
     def _certificate_terms(self) -> Terms:
         check_is_fitted(self)
         package = __name__.partition(".")[0]
         author = next(k for k in type(self).__mro__ if k.__module__.partition(".")[0] == package)
-        methods = ("predict", "answers")
+        methods = ("predict", "answers", "predict_set", "predict_interval")
         # A fitted part without get_params cannot be cloned back to how it was given.
         learners = (part for _, part in parts_of(self.estimator_) if is_instance_with(part, "fit"))
         inner = self.estimator_ if all(map(is_estimator, learners)) else self.estimator
@@ -331,12 +294,7 @@ class CertifiedMetaEstimator(
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        if (inner := _tags_of(self.estimator)) is not None:
+        if (inner := tags_of(self.estimator)) is not None:
             tags.input_tags = deepcopy(inner.input_tags)
             tags.non_deterministic = inner.non_deterministic
-            if inner.classifier_tags is not None:
-                tags.classifier_tags = replace(inner.classifier_tags, multi_label=False)
-            elif inner.estimator_type is None:
-                # A tagger: as a classifier, cross-validation would stratify on its sequences.
-                tags.estimator_type = tags.classifier_tags = None
         return tags

@@ -91,7 +91,9 @@ def derived(
     ]
 
 
-def spreads(metric: Metric, column: str, family: Sequence[Figure], unit: str) -> list[Figure]:
+def spreads(
+    metric: Metric, column: str, family: Sequence[Figure], overall: Sequence[Figure], unit: str
+) -> list[Figure]:
     """Return the gap or the ratio of each class, over the subgroups of a column."""
     by_label, is_ratio = grouped(family, lambda f: f.label), metric.ratio_of is not None
     if any(len(parts) < 2 for parts in by_label.values()):
@@ -104,6 +106,7 @@ def spreads(metric: Metric, column: str, family: Sequence[Figure], unit: str) ->
             f"{metric.name!r} has no meaning, since {metric.ratio_of} can be negative. Use "
             f"'{metric.ratio_of}_gap'."
         )
+    sizes = {each.label: each.n_units for each in overall}
     # A group can have rows in two subgroups, and a weighted bound draws on the rows of all.
     are_independent = unit != "group" and not any(r.weights for f in family for r in f.rates)
     return [
@@ -113,7 +116,7 @@ def spreads(metric: Metric, column: str, family: Sequence[Figure], unit: str) ->
             by=column,
             side=metric.side,
             span=(0.0, 1.0 if is_ratio else parts[0].span[1] - parts[0].span[0]),
-            n_units=sum(part.n_units for part in parts),
+            n_units=sizes[label],
             family=family_name(metric.name, column, label is not None and None in by_label),
             n_shares=parts[0].n_shares // len(parts),
             parts=tuple(parts),

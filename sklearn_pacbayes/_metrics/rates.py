@@ -149,7 +149,7 @@ def _betting_p_value(rate: Rate, mean: float) -> float:
 
 
 def deals_of(rate: Rate) -> tuple[Array, Array]:
-    """Return the losses, and a row of their counts for each deal. One alone is both random and even."""
+    """Return the losses, and a row of their counts for each deal. A lone one serves twice."""
     deals = as_count("counts", rate.counts, 0).reshape(-1, len(rate.losses))
     return as_share("losses", rate.losses), deals if len(deals) > 1 else deals[[0, 0]]
 

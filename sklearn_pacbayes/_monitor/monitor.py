@@ -69,10 +69,11 @@ class CertificateMonitor:
         The chance of an alarm over the monitor's whole life, if the guarantee is true. Certifying
         gives a false guarantee with probability at most ``delta``, so the chance that certifying
         and then watching unchanged data ends in an alarm is at most ``alpha + delta``.
-    metric : str, default="error"
+    metric : str, default="auto"
         The guarantee to watch, as in `Certificate.guarantee`: "error", "accuracy", "recall",
-        "precision" or "answered_error". For the last, give `update` the answered rows alone.
-        It is that of all rows, and not of a subgroup.
+        "precision", "coverage" or "answered_error". For the last, give `update` the answered rows
+        alone. "auto" is the error, or a regressor's coverage. It is that of all rows, and not of a
+        subgroup; and it may not rest on weights or a stated prevalence.
     label : label, default=None
         The class of a recall or a precision. Give `update` the rows of all classes.
     loss : callable, default=None
@@ -141,7 +142,7 @@ class CertificateMonitor:
         certificate: Certificate,
         *,
         alpha: float = 0.05,
-        metric: str = "error",
+        metric: str = "auto",
         label: Label | None = None,
         loss: Callable[[Any, Any], Any] | None = None,
     ) -> None:
@@ -156,7 +157,8 @@ class CertificateMonitor:
         Parameters
         ----------
         y_true, y_pred : array-like of shape (n_samples,), or lists of sequences
-            The right answers and those of ``predict``, in the order in which the cases arose.
+            The right answers and those of ``predict``, in the order in which the cases arose. For
+            a coverage, those of ``predict_set`` or ``predict_interval``.
         groups : array-like of shape (n_samples,), default=None
             The group of each row; required if, and only if, the certificate is about groups. Each
             group must arrive whole, in one update, and its rows may lie anywhere in it. The groups

@@ -3,11 +3,13 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._certificate.certificate import Certificate
 from .._certificate.records import Guarantee, Label
 from .._certificate.selection import find_figure, overall_figures, users_name
 from .._evaluation.columns import check_beside
+from .._evaluation.coverage import with_intervals, with_sets
 from .._evaluation.losses import NAMED_LOSSES, OWN_DISTORTION, as_predictions, checked_losses
 from .._evaluation.targets import target_of
 from .._metrics import METRICS, Metric, Outcomes
@@ -26,6 +28,7 @@ class Watch(NamedTuple):
     loss_name: str | None  # None stands for wrong labels
     loss: Any  # the caller's function, if the certificate cannot name it
     known_labels: Array
+    set_columns: list[Label]
 
     @property
     def metric(self) -> Metric:
@@ -70,6 +73,8 @@ class Watch(NamedTuple):
         return encode_groups(groups, n_rows)
 
     def _outcomes(self, y_true: Any, y_pred: Any, n_rows: int) -> Outcomes:
+        if self.metric.needs == "covered":
+            return self._coverage(y_true, y_pred, n_rows)
         if self.loss is not None:
             return Outcomes(
                 n_rows=n_rows, errors=checked_losses(self.loss, target_of(y_true), y_true, y_pred)
@@ -96,6 +101,14 @@ class Watch(NamedTuple):
             errors=true != predicted,
             answered=np.ones(n_rows, bool),
         )
+
+    def _coverage(self, y_true: ArrayLike, sets: ArrayLike, n_rows: int) -> Outcomes:
+        if not self.set_columns:
+            return with_intervals(Outcomes(n_rows=n_rows), sets, y_true)
+        classes, true = _distinct(as_labels(y_true, n_rows))
+        check_comparable(recorded := _as_recorded(classes), np.array(self.set_columns, object))
+        outcomes = Outcomes(n_rows=n_rows, labels=(*recorded, *self.set_columns), true=true)
+        return with_sets(outcomes, sets, self.set_columns)
 
     def _warn_of_unknown_label(self, outcomes: Outcomes) -> None:
         """Warn of rows that would count if their label were that of the watched class."""
@@ -145,6 +158,11 @@ def choose_watch(certificate: Any, metric: Any, label: Label | None, loss: Any) 
             "get_certificate(model), the result of holdout_bound, or Certificate.from_dict(stored)."
         )
     require(isinstance(metric, str), "metric", metric, "a name such as 'error' or 'recall'")
+    if metric == "auto":
+        is_regressor = certificate.risk_bound is None and any(
+            g.metric == "coverage" for g in certificate.guarantees
+        )
+        metric = "coverage" if is_regressor else "error"
     guarantee = _watched_guarantee(certificate, metric, label)
     has_named_loss = METRICS[guarantee.metric].needs == "errors"
     name = certificate.evidence.loss_name if has_named_loss else None
@@ -152,7 +170,13 @@ def choose_watch(certificate: Any, metric: Any, label: Label | None, loss: Any) 
     labels = dict.fromkeys(g.label for g in certificate.guarantees if g.label is not None)
     known = np.array(list(labels), object)
     watch = Watch(
-        guarantee, users_name(certificate, guarantee), certificate.unit, name, loss, known
+        guarantee,
+        users_name(certificate, guarantee),
+        certificate.unit,
+        name,
+        loss,
+        known,
+        certificate.evidence.set_columns(),
     )
     if not 0 < watch.bound < 1:
         raise ValueError(
@@ -168,7 +192,7 @@ def _watched_guarantee(certificate: Certificate, metric: str, label: Label | Non
     if not watchable:
         raise ValueError(
             "A monitor compares labels with predictions, and this certificate is only about "
-            f"scores ({', '.join(offered)}). Certify the predictions too: pass y_pred."
+            f"scores or values ({', '.join(offered)}). Certify the predictions too: pass y_pred."
         )
     try:
         guarantee = certificate.guarantee(metric, label)

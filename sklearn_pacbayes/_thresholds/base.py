@@ -11,37 +11,28 @@ from .._certificate.assumptions import assume, list_assumptions
 from .._evaluation.models import Terms
 from .._evaluation.outcomes import Truth
 from .._evaluation.row_by_row import check_row_by_row
-from .._fitting.seeding import count_of, split_units
+from .._fitting.classifiers import ClassifierMetaEstimator
+from .._fitting.split import SplitMetaEstimator
 from .._fitting.training import Training, explaining_prediction, other_rows
-from .._fitting.wrapper import CertifiedMetaEstimator
 from .._metrics import Rate, rate_of
 from .._validation import Array
-from .._validation.parameters import COUNT, OPEN_SHARE, Rule, seed_sequence
+from .._validation.parameters import seed_sequence
 from .._validation.rows import count_rows, take_rows
 from .plan import Plan, has_starts, make_plan, rounding_of
 from .search import choose_threshold
 from .sweep import Scored, losses_at, observed_curve
 from .ties import unsteady_ties
 
-_SHARE_SET_ASIDE = 0.1
 _MOST_OTHER_ROWS = 5000
 # An infinite score is taken as this, so that it has thresholds on both sides.
 _LARGEST_SCORE = 1e300
 
 
-class ThresholdMetaEstimator(CertifiedMetaEstimator):
+class ThresholdMetaEstimator(SplitMetaEstimator, ClassifierMetaEstimator):
     """Fits on one part of the rows, and on the other certifies a threshold on a score."""
 
-    _rules = CertifiedMetaEstimator._rules | {
-        "certify_size": Rule(
-            lambda x: COUNT.is_met(x) or OPEN_SHARE.is_met(x),
-            "a share strictly between 0 and 1, or a positive count",
-        )
-    }
     _metrics: ClassVar[tuple[str, ...]]  # those that depend on the threshold
 
-    certify_size: float
-    random_state: Any
     threshold_: float
 
     def _targets(self) -> dict[str, float]:
@@ -86,42 +77,6 @@ class ThresholdMetaEstimator(CertifiedMetaEstimator):
     def _scores(self, inputs: Any) -> Array:
         return self._as_scores(self._respond(inputs))
 
-    def _choose_response(self, estimator: Any) -> str:
-        asked = getattr(self, "response_method", "auto")
-        methods = ("predict_proba", "decision_function") if asked == "auto" else (asked,)
-        for method in methods:
-            if hasattr(estimator, method):
-                return method
-        raise ValueError(
-            f"A threshold needs scores, but {type(estimator).__name__} has no "
-            f"{' or '.join(methods)}. Use an estimator that has, or certify its predict with "
-            "CertifiedClassifier."
-        )
-
-    def _split(self, training: Training, n_certifying: int, rng: np.random.Generator) -> Array:
-        return training.rows_of(split_units(training.n_units, [n_certifying], rng)[0])
-
-    def _train(self, training: Training, rng: np.random.Generator, seed: Any) -> tuple[Array, Any]:
-        """Fit `estimator_`, and return the certifying rows with their inputs."""
-        n_certifying = count_of(self.certify_size, training.n_units)
-        if n_certifying >= training.n_units:
-            raise ValueError(
-                f"certify_size={self.certify_size!r} leaves none of the {training.n_units:,} "
-                f"{training.noun} to fit on. Lower it, or pass a fitted model in a FrozenEstimator."
-            )
-        rows, where = self._split(training, n_certifying, rng), "of the split"
-        training.check_learnable(rows, where)
-        self.estimator_, inputs = training.fit_clone(self.estimator, rows, seed, where)
-        return rows, inputs
-
-    def _set_aside(self, training: Training, rng: np.random.Generator) -> tuple[Array, Any]:
-        """Keep a few units from certifying, to learn the scale of a frozen model's scores."""
-        n_certifying = training.n_units - count_of(_SHARE_SET_ASIDE, training.n_units)
-        if not n_certifying:
-            raise ValueError(f"One {training.noun[:-1]} cannot certify a threshold. Bring more.")
-        rows = self._split(training, n_certifying, rng)
-        return rows, take_rows(training.X, rows)
-
     def _scored_others(self, training: Training, rows: Array, rng: np.random.Generator) -> Scored:
         others = other_rows(rows, training.n_rows)
         sample = rng.permutation(others)[:_MOST_OTHER_ROWS]
@@ -131,13 +86,10 @@ class ThresholdMetaEstimator(CertifiedMetaEstimator):
         return Scored(self._scores(inputs), self._is_positive(inputs, training.truth.take(sample)))
 
     def _certifying_part(
-        self, training: Training, rng: np.random.Generator, clone_seed: Any
+        self, training: Training, rng: np.random.Generator, clone_seed: np.random.SeedSequence
     ) -> tuple[Array, Any, Scored | None]:
         """Set `estimator_`. Return the certifying rows, their inputs, and other rows if needed."""
-        if self._is_frozen:
-            self.estimator_, rows, inputs = self.estimator, np.arange(training.n_rows), training.X
-        else:
-            rows, inputs = self._train(training, rng, clone_seed)
+        rows, inputs = self._train(training, rng, clone_seed)
         # Asked of the fitted model, since a search may have changed what it offers.
         self._response = self._choose_response(self.estimator_)
         if self._response == "predict_proba":  # its scale is known, so no row need be set aside
@@ -152,12 +104,7 @@ class ThresholdMetaEstimator(CertifiedMetaEstimator):
             return rows, inputs, self._scored_others(training, rows, rng)
 
     def _fit(self, training: Training) -> dict[str, Any]:
-        if training.truth.classes is None:
-            raise ValueError(
-                f"{type(self).__name__} needs one label for each row, not several columns or "
-                "sequences. For those, use CertifiedClassifier."
-            )
-        self._prepare(training.truth.classes)
+        self._prepare(self._check_one_label_each(training))
         split_seed, clone_seed = seed_sequence(self.random_state).spawn(2)
         rng = np.random.default_rng(split_seed)
         rows, inputs, others = self._certifying_part(training, rng, clone_seed)
@@ -200,13 +147,12 @@ class ThresholdMetaEstimator(CertifiedMetaEstimator):
             **self._labels_of_evidence(),
         )
         counted = self._counted(evidence, scored.scores >= self.threshold_, scored)
-        origin = "unseen_rows" if self._is_frozen else "nothing_learnt_before"
         return {
             **counted,
             # Any other threshold was chosen on these rows, which biases the error of predict.
             "estimated_risk": counted["empirical_risk"] if plan.abstains else None,
             "assumptions": (
-                *list_assumptions(evidence.unit, origin, has_classes=False),
+                *list_assumptions(evidence.unit, self._origin, has_classes=False),
                 assume("one_try"),
             ),
         }

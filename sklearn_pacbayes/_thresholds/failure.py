@@ -23,7 +23,7 @@ _CASES = {"recall": "positives", "specificity": "negatives"}
 
 
 class TargetNotMetError(ValueError):
-    """No threshold could be certified to meet the target.
+    """No threshold, or no finite set or interval, could be certified to meet the target.
 
     The message says what was observed, and whether more rows could help. If the positives are too
     few for a recall, or the negatives for a specificity, it names the highest target they allow.

@@ -133,7 +133,7 @@ def _certified(rows: Scored, plan: Plan, thresholds: Array, pooled: Cells) -> Ar
             misses, cases = misses_and_cases(name, pooled)
             tests = _binomial_tests(misses[order], cases[order], limit)
         elif name in MONOTONE:
-            tests = _monotone_tests_by_group(name, rows, thresholds[order], limit)
+            tests = monotone_tests(name, rows, thresholds[order], limit)
         else:
             losses = (group_losses(name, cells) for cells in cells_by_group(rows, thresholds))
             tests = _tests_of_rates([rate_of(name, Losses(each)) for each in losses][order], limit)
@@ -178,8 +178,8 @@ def _binomial_tests(misses: Array, cases: Array, limit: float) -> FirstMiss:
     return first_miss
 
 
-def _monotone_tests_by_group(name: str, rows: Scored, thresholds: Array, limit: float) -> FirstMiss:
-    """Bisect: no group's loss falls along the chain, and so neither does Gaffke's p-value."""
+def monotone_tests(name: str, rows: Scored, thresholds: Array, limit: float) -> FirstMiss:
+    """Bisect: no unit's loss falls along the chain, and so neither does the p-value."""
 
     def p_value_at(position: int) -> float:
         is_above = rows.scores >= thresholds[position]

@@ -24,6 +24,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from sklearn_pacbayes import (
     CertifiedClassifier,
     CertifiedSelectiveClassifier,
+    CertifiedSetClassifier,
     CertifiedThresholdClassifier,
     get_certificate,
     holdout_bound,
@@ -48,6 +49,7 @@ KINDS = {
     "folds": CertifiedClassifier,
     "threshold": partial(CertifiedThresholdClassifier, target={"recall": 0.5}),
     "selective": partial(CertifiedSelectiveClassifier, max_error=0.45),
+    "sets": partial(CertifiedSetClassifier, coverage=0.5),
 }
 
 

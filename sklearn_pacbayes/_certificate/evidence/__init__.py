@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -32,6 +33,7 @@ class Wording(NamedTuple):
     predictors: Mapping[str, str]  # the name of each that can be called, in the order of printing
     opening: tuple[str, ...] = ()  # sentences that come before the guarantees
     plain_opening: tuple[str, ...] = ()  # the same for the page, if those need Python
+    opens_with_classes: bool = False  # whether those give the guarantees by class
     optimism: tuple[str, ...] = ()  # why the observed figures flatter, if they do
     advice: tuple[str, ...] = ()  # for programmers: what to quote, and how to get a tighter one
     remarks: tuple[str, ...] = ()  # those that follow the confidence
@@ -133,8 +135,10 @@ class Evidence(ABC):
     def figures(self, certificate: Certificate, metric: Metric, column: str | None) -> list[Figure]:
         """Return a metric's figures of ``predict``: overall, or in the subgroups of a column."""
         if metric.spread_of is not None:
-            parts = self.figures(certificate, metric_named(metric.spread_of), column)
-            return [] if column is None else spreads(metric, column, parts, self.unit)
+            of = partial(self.figures, certificate, metric_named(metric.spread_of))
+            return (
+                [] if column is None else spreads(metric, column, of(column), of(None), self.unit)
+            )
 
         def family_of(name: str) -> list[Figure]:
             is_other_loss = metric_named(name).needs == "errors" and self.loss_name is not None
@@ -142,6 +146,10 @@ class Evidence(ABC):
 
         own = self.own_figures(certificate, metric.name, column)
         return own or derived(metric, column, family_of, self.sizes(certificate))
+
+    def set_columns(self) -> list[Label]:
+        """Name the classes that a model's sets are made of."""
+        return []
 
     def unscored_classes(self) -> list[Label]:
         """Name the classes that have no scores, though others do."""

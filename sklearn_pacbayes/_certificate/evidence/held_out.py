@@ -134,6 +134,9 @@ class HeldOutEvidence(Evidence):
         total = sum(map(mass_of, self._rates.get(("error", None), [])))
         return {label: mass / total for label, mass in masses.items() if total}
 
+    def set_columns(self) -> list[Label]:
+        return [figure.label for figure in self._family("coverage") if figure.label is not None]
+
     def unscored_classes(self) -> list[Label]:
         scored = {figure.label for figure in self._family("roc_auc")}
         # Format 3 did not record them, but may know them by their recalls.
@@ -190,8 +193,7 @@ class HeldOutEvidence(Evidence):
             rows = "that population" if self.has_weights else "the certifying rows"
             yield guessing(commonest, shares[commonest], rows)
         if self.mean_size is not None:
-            has_classes = any(figure.label is not None for figure in self._family("coverage"))
-            yield coverage_remark(self.mean_size, has_classes=has_classes)
+            yield coverage_remark(self.mean_size, has_classes=bool(self.set_columns()))
 
     def _methods(self) -> Iterator[str]:
         for method, rates in grouped(self.rates, lambda rate: rate.method).items():

@@ -58,6 +58,15 @@ def claim(name: str, value: float) -> str:
     return f"{spoken(name)} {claim_text(metric, value)}"
 
 
+def check_passed(name: str, target: float, rate: Rate, level: float, unit: str) -> None:
+    limit = limit_of(name, target)
+    if not (0 < limit < 1 and p_value(rate, limit) <= level * _ROUNDING):
+        raise ValueError(
+            f"A loss of {rate.total_loss:g} in {rate.n_units:,} {unit}s cannot have certified "
+            f"{claim(name, target)} at delta={level:g}."
+        )
+
+
 @dataclass(frozen=True, kw_only=True)
 class ThresholdEvidence(Evidence):
     """The counts behind `CertifiedThresholdClassifier` and `CertifiedSelectiveClassifier`.
@@ -129,15 +138,11 @@ class ThresholdEvidence(Evidence):
         return {(rate.metric, rate.label): rate for rate in self.rates}[self.resolve(name, None)]
 
     def _met(self, name: str, value: float, delta: float) -> Bound:
-        rate, limit = self._rate(name), limit_of(name, value)
-        if not (0 < limit < 1 and p_value(rate, limit) <= delta / len(self.targets) * _ROUNDING):
-            raise ValueError(
-                f"A loss of {rate.total_loss:g} in {rate.n_units:,} {self.unit}s cannot have "
-                f"certified {claim(name, value)} at delta={delta:g}."
-            )
+        rate = self._rate(name)
+        check_passed(name, value, rate, delta / len(self.targets), self.unit)
         tests = MEAN_BOUNDS[rate.method].tests
         order = "in a fixed sequence" if name in MONOTONE else "with the fallback of Wiens 2003"
-        return Bound(limit, name, True, f"{tests} {order}")
+        return Bound(limit_of(name, value), name, True, f"{tests} {order}")
 
     def _bound_by_group(self, name: str, delta: float) -> Bound:
         """A group may hold both classes, so neither is independent of the chosen threshold."""
@@ -215,7 +220,9 @@ class ThresholdEvidence(Evidence):
         else:
             openings = map(partial(self._screening, certificate), ("predict", "The model"))
         opening, plain = openings
-        return Wording({"predict": "predict"}, opening, plain, remarks=tuple(remarks))
+        return Wording(
+            {"predict": "predict"}, opening, plain, opens_with_classes=True, remarks=tuple(remarks)
+        )
 
     # The threshold is printed in full: rounded, it could be on the other side of tied scores.
     def _abstaining(self, margin: str) -> tuple[str, ...]:

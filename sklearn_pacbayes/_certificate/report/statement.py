@@ -56,6 +56,13 @@ def _sentence(guarantee: Guarantee, wording: Wording, certificate: Certificate) 
         text = f"Where it answers, {name} is wrong on {claim} of {new}"
     elif guarantee.metric == "answered_share":
         text = f"It answers {claim} of {new}"
+    elif guarantee.metric == "coverage":
+        holds = (
+            "set holds the true class"
+            if certificate.evidence.set_columns()
+            else "interval holds the true value"
+        )
+        text = f"The {holds} on {claim} of {new}"
     elif metric.difference_of:
         spoken = metric_in_words(metric_named(metric.difference_of), loss)
         text = f"Against the baseline, its {spoken} is {claim}"
@@ -130,6 +137,11 @@ def _headlines(certificate: Certificate, wording: Wording) -> Section:
             "A pipeline or a search does not forward answers, which says where it answers. Call it "
             "on the model inside, such as search.best_estimator_.answers(X)."
         )
+    if certificate.wrapper and "coverage" in certificate.evidence.promised():
+        lines.append(
+            "A pipeline or a search does not forward predict_set or predict_interval. Call it on "
+            "the model inside, with the output of any steps in front."
+        )
     if certificate.risk_bound is None and certificate.pooled_risk is not None:
         lines.append(f"Over pooled rows, the observed error is {certificate.pooled_risk:.1%}.")
     return Section((*wording.opening, *lines, *wording.optimism, *wording.advice))
@@ -161,7 +173,7 @@ def _by_class(certificate: Certificate, wording: Wording) -> Iterator[Section]:
     }
     name = wording.predictors[predictor].split(" (")[0]
     title = f"By class, {name[0].lower()}{name[1:]} reaches at least (in brackets, as observed)"
-    if not certificate.evidence.promised():  # whose opening has given them, in its own words
+    if not wording.opens_with_classes:
         yield from _tables(title, "class", cells)
     names = (g.metric for g in certificate.guarantees)
     if remark := mix_remark(certificate.evidence, names):

@@ -1,0 +1,103 @@
+"""The evidence that a model's sets or intervals hold the truth often enough."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+from ..._metrics import MEAN_BOUNDS, Rate
+from ..._metrics.families import figure_of
+from ..records import Bound, Guarantee, Label
+from ..wording import GROUPS_COUNT_EQUALLY, coverage_remark, some_of
+from . import Evidence, Wording
+from .thresholds import check_passed
+
+if TYPE_CHECKING:
+    from ..certificate import Certificate
+
+
+@dataclass(frozen=True, kw_only=True)
+class CoverageEvidence(Evidence):
+    """The counts behind `CertifiedSetClassifier` and `CertifiedRegressor`.
+
+    A certificate refuses counts that could not have certified the target.
+
+    Attributes
+    ----------
+    unit : {"row", "group"}
+    target : float
+        The coverage that was asked for.
+    labels : tuple of label
+        The columns of a set; none for intervals.
+    by_class : bool
+    always_included : tuple of label
+        By class, those with too few units, which are in every set.
+    rates : tuple of Rate
+        The coverage, overall and of each class; and for sets, the error of ``predict``.
+    mean_size : float
+        The observed mean size of a set, or width of an interval.
+    """
+
+    kind: ClassVar[str] = "coverage"
+    is_tied_to_delta: ClassVar[bool] = True
+
+    unit: str
+    target: float
+    labels: tuple[Label, ...] = ()
+    by_class: bool = False
+    always_included: tuple[Label, ...] = ()
+    rates: tuple[Rate, ...]
+    mean_size: float
+
+    def promised(self) -> dict[str, float]:
+        return {"coverage": self.target}
+
+    def set_columns(self) -> list[Label]:
+        return list(self.labels)
+
+    def _promised_rates(self) -> list[Rate]:
+        """Rows are covered if each class's are. A group's mean follows from no class's."""
+        rates = {rate.label: rate for rate in self.rates if rate.metric == "coverage"}
+        overall = [rates[None]] if self.unit == "row" or not self.by_class else []
+        return overall + [rates[label] for label in self.labels if self.by_class]
+
+    def bounds(self, certificate: Certificate) -> dict[str, Bound]:
+        delta, rates = certificate._delta_per_candidate, self._promised_rates()
+        for rate in rates:
+            if (rate.label is not None) == self.by_class and rate.label not in self.always_included:
+                share = delta / len(self.labels) if self.by_class else delta
+                check_passed("coverage", self.target, rate, share, self.unit)
+        source = f"Wilks 1941: {MEAN_BOUNDS[rates[0].method].tests} in a fixed sequence"
+        rows = {"1 - coverage": Bound(1 - self.target, "coverage", True, source)}
+        for error in (rate for rate in self.rates if rate.metric == "error"):
+            source = MEAN_BOUNDS[error.method].source
+            rows["error"] = Bound(error.upper_bound(delta), "predict", True, source)
+        return rows
+
+    def guarantee_keys(self) -> dict[str, tuple[str, ...]]:
+        return {"coverage": ("1 - coverage",)} | ({"predict": ("error",)} if self.labels else {})
+
+    def guarantees(
+        self, certificate: Certificate, rows: Mapping[str, Bound]
+    ) -> Iterator[Guarantee]:
+        for rate in *self._promised_rates(), *(r for r in self.rates if r.metric == "error"):
+            figure = figure_of(rate)
+            yield Guarantee(
+                predictor="predict",
+                metric=rate.metric,
+                label=rate.label,
+                side=figure.side,
+                value=rows["error"].value if rate.metric == "error" else self.target,
+                observed=figure.observed,
+                n_units=rate.n_units,
+                family=f"predict: {rate.metric}",
+            )
+
+    def wording(self, certificate: Certificate) -> Wording:
+        remarks = [coverage_remark(self.mean_size, has_classes=bool(self.labels))]
+        if self.always_included:
+            rare = some_of(self.always_included)
+            remarks.append(f"For want of {self.unit}s, these classes are in every set: {rare}.")
+        remarks += [GROUPS_COUNT_EQUALLY] * (self.unit == "group")
+        return Wording({"predict": "predict"}, remarks=tuple(remarks))
