@@ -7,14 +7,17 @@ the side on which F decays: straight up, F can oscillate for long if a few weigh
 
 The path is cut into panels for the Gauss–Legendre rule. The error of each panel, and the rest of
 the path, have proven bounds, so a poor choice of path could cost accuracy but never safety.
+
+Each row of the arrays is one such sum.
 """
 
 import math
+from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import brentq
 
 from .._validation import Array
 
@@ -22,111 +25,170 @@ ComplexArray = NDArray[np.complex128]
 
 TOLERANCE = 1e-10  # for the integral in units of the saddle's width, where it is about 1
 _DIRECTIONS = np.exp(1j * np.pi * np.array([3 / 8, 5 / 8]))
-_EDGES = 2 * np.sinh(0.4 * np.arange(97))
-_CENTRES, _HALF_LENGTHS = (_EDGES[1:] + _EDGES[:-1]) / 2, np.diff(_EDGES) / 2
+# The panels go outwards, in either direction by turns. A path is known by its last panel.
+_EDGES = np.outer(2 * np.sinh(0.4 * np.arange(97)), _DIRECTIONS).ravel()
+_CENTRES, _HALVES = (_EDGES[2:] + _EDGES[:-2]) / 2, (_EDGES[2:] - _EDGES[:-2]) / 2
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(14)
+_POINTS, _STEPS = _CENTRES[:, None] + np.outer(_HALVES, _NODES), np.outer(_HALVES, _WEIGHTS)
 # On [−1, 1] the rule errs by at most this times the largest modulus in the Bernstein ellipse with
 # ρ = 3, which lies in the disc of radius 5/3 (Trefethen, SIAM Review 50(1), 2008, theorem 4.5).
 _RULE_ERROR = 64 / 15 / (3**2 - 1) * 3.0 ** (2 - 2 * len(_NODES))
-_RADII = 5 / 3 * _HALF_LENGTHS
+_RADII = 5 / 3 * np.abs(_HALVES)
 _ROUNDING = 32 * 2.0**-53
-_BLOCK = 256  # factors at a time, since large temporary arrays are several times slower
+_BLOCK = 2**15  # numbers at a time, since large temporary arrays are several times slower
+_MANY = 512  # factors, from which on a power series pays
+_N_TERMS = 48  # of ln(1 − x); for |x| ≤ 1/2 the rest is less than two roundings of x
 
 
 class Tail(NamedTuple):
-    """A probability as its logarithm, and a bound on the error of that logarithm.
+    """Probabilities as their logarithms, and bounds on the errors of those logarithms.
 
-    `hazard` estimates the density of the sum at zero, divided by the probability.
+    `hazard` estimates the density f of the sum at zero over the probability, and `decay` −f′/f.
     """
 
-    log_probability: float
-    error: float
-    hazard: float
+    log_probability: Array
+    error: Array
+    hazard: Array
+    decay: Array
 
 
-def positive_tail(weights: Array, counts: Array) -> Tail:
-    """Return the probability that the sum is positive. There must be weights of both signs."""
-    largest = weights.max()
-    weights = weights / largest
+def positive_tail(weights: Array, counts: Array, is_rough: bool = False) -> Tail:
+    """Return the probability that each sum is positive. It must have weights of both signs.
+
+    A count may be zero only if its weight also occurs. If `is_rough`, F is taken for a normal
+    curve: that is several times faster and about a tenth off, and its error is not bounded.
+    """
+    largest = weights.max(axis=1)
+    weights = weights / largest[:, None]
     saddle = _saddle_point(weights, counts)
+    tilts = saddle[:, None] * weights
     # F(saddle + width·y) = F(saddle)·Π (1 − y·rate)^(−count), where 1/z is one more factor.
-    rates = np.append(weights / (1 - saddle * weights), -1 / saddle)
-    powers = np.append(counts, 1.0)
-    width = 1 / math.sqrt(rates**2 @ powers)
-    rates *= width
+    rates = np.concatenate([weights / (1 - tilts), -1 / saddle[:, None]], axis=1)
+    powers = np.concatenate([counts, np.ones((len(counts), 1))], axis=1)
+    width = (rates**2 * powers).sum(axis=1) ** -0.5
+    rates *= width[:, None]
 
-    direction, n_panels, error = _choose_path(rates, powers)
-    half_lengths = direction * _HALF_LENGTHS[:n_panels, None]
-    points = (direction * _CENTRES[:n_panels, None] + half_lengths * _NODES).ravel()
-    terms = (half_lengths * _WEIGHTS).ravel() * _integrand(points, rates, powers)
-    integral = terms.sum().imag
+    integral, first, second, size, error = np.zeros((5, len(rates)))
+    if is_rough:
+        integral += math.sqrt(math.pi / 2)
+    else:
+        paths, error = _choose_paths(rates, powers)
+        for path in set(paths.tolist()):
+            rows, panels = paths == path, slice(path % 2, path + 1, 2)
+            y = _POINTS[panels].ravel()
+            terms = _STEPS[panels].ravel() * _integrand(y, rates[rows], powers[rows])
+            integral[rows], first[rows], second[rows] = (np.vander(y, 3, True).T @ terms.T).imag
+            size[rows] = np.abs(terms).sum(axis=1)
 
-    logs = np.log1p(-saddle * weights)
+    logs = np.log1p(-tilts) * counts
     # Each factor is computed as if its weight were off by a few roundings.
-    sensitivity = saddle / width * (np.abs(rates) @ powers) + np.abs(logs) @ counts
-    rounding = _ROUNDING * sensitivity * np.abs(terms).sum() / integral
+    sensitivity = saddle / width * (np.abs(rates) * powers).sum(axis=1) + np.abs(logs).sum(axis=1)
+    density = saddle * integral + width * first
     return Tail(
-        log_probability=math.log(integral * width / (math.pi * saddle)) - logs @ counts,
-        error=rounding - math.log1p(-error / integral),
-        hazard=(terms @ (saddle + width * points)).imag / (integral * largest),
+        log_probability=np.log(integral * width / (math.pi * saddle)) - logs.sum(axis=1),
+        error=_ROUNDING * sensitivity * size / integral - np.log1p(-error / integral),
+        hazard=density / (integral * largest),
+        decay=(saddle + width * (saddle * first + width * second) / density) / largest,
     )
 
 
-def _saddle_point(weights: Array, counts: Array) -> float:
-    """Return roughly where F is least on (0, 1), for weights of which the largest is 1."""
+def _saddle_point(weights: Array, counts: Array) -> Array:
+    """Return roughly where F is least on (0, 1), for weights of which the largest is 1.
 
-    def slope(log_odds: float) -> float:
-        scaled = weights / (1 + math.exp(-log_odds))
-        return math.asinh((scaled / (1 - scaled)) @ counts - 1)  # asinh shortens the search
-
-    n = counts.sum()
-    reach = math.log(2 * n)
-    return 1 / (1 + math.exp(-brentq(slope, -reach, reach, xtol=0.01 / math.sqrt(n))))
-
-
-def _choose_path(rates: Array, powers: Array) -> tuple[complex, int, float]:
-    """Return a direction, a number of panels, and a bound on the error of integrating so."""
-    for n_panels in (6, 12, 24, len(_CENTRES)):
-        errors = _error_bounds(n_panels, rates, powers)
-        if errors.min() <= TOLERANCE:
+    There z = 1/(1 + t) and 1 + t = n / Σ cⱼ/(t + 1 − gⱼ), for n = 1 + Σ cⱼ. The right side is
+    concave in t, so Newton's method passes the root at most once, and then rises to it.
+    """
+    n, rests, pulls = counts.sum(axis=1) + 1, 1 - weights, weights * counts
+    half = pulls.sum(axis=1) / 2
+    t = half + np.sqrt(half**2 + (pulls * weights).sum(axis=1))  # as if the sum were normal
+    t = np.minimum(np.maximum(t, 1 / n), n)
+    for _ in range(100):
+        scaled = weights / (t[:, None] + rests)
+        pulls = scaled * counts
+        slope, curvature = pulls.sum(axis=1) - 1, (pulls * scaled).sum(axis=1) + 1
+        is_far = (square := slope**2) > 1e-3 * curvature  # by 3% of the saddle's width
+        if not is_far.any():
             break
-    last = int(np.argmax(errors.min(axis=0) <= max(errors.min(), TOLERANCE)))
-    side = errors[:, last].argmin()
-    return _DIRECTIONS[side], last + 1, errors[side, last]
+        t = np.maximum(t + is_far * (1 + t) * slope * (n + slope) / (n * curvature - square), t / 8)
+    return 1 / (1 + t)
+
+
+def _choose_paths(rates: Array, powers: Array) -> tuple[Array, Array]:
+    """Return the shortest paths that meet the tolerance, or else the best, and their errors."""
+    errors, rows = np.full((len(rates), len(_CENTRES)), np.inf), np.arange(len(rates))
+    for n_panels in (14 if rates.shape[1] > _MANY else 22, 40, 80, len(_CENTRES)):
+        errors[rows, :n_panels] = _error_bounds(n_panels, rates[rows], powers[rows])
+        least = errors.min(axis=1)
+        if not len(rows := np.flatnonzero(least > TOLERANCE)):
+            break
+    paths = (errors <= np.maximum(least, TOLERANCE)[:, None]).argmax(axis=1)
+    return paths, errors[np.arange(len(rates)), paths]
 
 
 def _error_bounds(n_panels: int, rates: Array, powers: Array) -> Array:
-    """Bound the error in each direction (rows) of stopping after each panel (columns)."""
-    centres = _DIRECTIONS[:, None] * _CENTRES[:n_panels]
-    ends = _DIRECTIONS[:, None] * _EDGES[1 : n_panels + 1]
+    """Bound the error of stopping after each panel (columns)."""
+    centres, ends, radii = _CENTRES[:n_panels], _EDGES[2 : n_panels + 2], _RADII[:n_panels]
+    quadratics = [_square_less_one(centres), _square_less_one(ends), [0 * radii, radii**2]]
+
     # Around a centre ln F is linear, but for at most r²/2(1 − r) from each factor, where r is the
     # radius over the distance to the factor's pole. No pole is nearer to the saddle than 1: r < 1.
-    inverse_squares = 1 / (1 + _square_less_one(centres, rates))
-    slopes = inverse_squares @ (rates * powers) - centres * (inverse_squares @ (rates**2 * powers))
-    r = _RADII[:n_panels, None] * np.sqrt(rates**2 * inverse_squares)
-    growth = _RADII[:n_panels] * np.abs(slopes) + (r**2 / (1 - r)) @ powers / 2
+    pulls, squares, excess, log_ends = np.zeros((4, len(rates), n_panels))
+    for rows, some, their, (at_centres, at_ends, reaches) in _blocks(rates, powers, quadratics):
+        inverse_squares = 1 / (1 + at_centres)
+        r_squared = reaches * inverse_squares
+        pulls[rows] += _total(inverse_squares, their * some)
+        squares[rows] += _total(inverse_squares, their * some**2)
+        excess[rows] += _total(r_squared / (1 - np.sqrt(r_squared)) - np.log1p(at_centres), their)
+        log_ends[rows] += _total(np.log1p(at_ends), their)
+    log_largest = radii * np.abs(pulls - centres * squares) + excess / 2
     # From an end the path goes straight up and every factor shrinks. Two of them, with poles
     # within the distance d, shrink by 1/(1 + t²/d²) together, whose integral is πd/2.
-    distance = np.maximum(np.abs(ends - 1 / rates.max()), np.abs(ends - 1 / rates.min()))
+    poles = 1 / np.array([rates.max(axis=1), rates.min(axis=1)])
+    distance = np.abs(ends - poles[..., None]).max(axis=0)
     with np.errstate(over="ignore"):
-        largest = np.exp(_log_modulus(centres, rates, powers) + growth)
-        rest = np.exp(_log_modulus(ends, rates, powers)) * distance * math.pi / 2
-        return np.cumsum(_RULE_ERROR * _HALF_LENGTHS[:n_panels] * largest, axis=1) + rest
-
-
-def _log_modulus(points: ComplexArray, rates: Array, powers: Array) -> Array:
-    return np.log1p(_square_less_one(points, rates)) @ powers / -2
-
-
-def _square_less_one(points: ComplexArray, rates: Array) -> Array:
-    """Return |1 − point·rate|² − 1. NumPy's complex log1p would lose it where it is small."""
-    return np.stack([np.abs(points) ** 2, -2 * points.real], axis=-1) @ [rates**2, rates]
+        within = _RULE_ERROR * np.abs(_HALVES[:n_panels]) * np.exp(log_largest)
+        rest = np.exp(log_ends / -2) * distance * (math.pi / 2)
+        return within.reshape(len(rates), -1, 2).cumsum(axis=1).reshape(rest.shape) + rest
 
 
 def _integrand(points: ComplexArray, rates: Array, powers: Array) -> ComplexArray:
-    logs = np.zeros(len(points), dtype=complex)
-    for start in range(0, len(rates), _BLOCK):
-        some, their_powers = rates[start : start + _BLOCK], powers[start : start + _BLOCK]
-        angles = np.arctan2(points.imag[:, None] * some, 1 - points.real[:, None] * some)
-        logs += _log_modulus(points, some, their_powers) + 1j * (angles @ their_powers)
+    logs, zero = np.zeros((len(rates), len(points)), dtype=complex), np.zeros(len(points))
+    if rates.shape[1] > _MANY:
+        # The factors with distant poles share one power series, whatever their number.
+        reach = abs(points[-1])
+        is_far = (np.abs(rates) * reach <= 0.5).all(axis=0)
+        scaled, terms = rates[:, is_far] * reach, powers[:, is_far]
+        sums = [(terms := terms * scaled).sum(axis=1) / k for k in range(1, _N_TERMS + 1)]
+        logs += np.transpose(sums) @ np.vander(points / reach, _N_TERMS + 1, True).T[1:]
+        rates, powers = rates[:, ~is_far], powers[:, ~is_far]
+    quadratics = [_square_less_one(points), [points.real, zero], [points.imag, zero]]
+    for rows, _, their, (squares, real, imaginary) in _blocks(rates, powers, quadratics):
+        logs.real[rows] -= _total(np.log1p(squares), their) / 2
+        logs.imag[rows] += _total(np.arctan2(imaginary, 1 - real), their)
     return np.exp(logs)
+
+
+def _square_less_one(points: ComplexArray) -> list[Array]:
+    """Return |1 − point·rate|² − 1 as a quadratic. A complex log1p would lose it where small."""
+    return [-2 * points.real, np.abs(points) ** 2]
+
+
+def _blocks(
+    rates: Array, powers: Array, quadratics: list[list[Array]]
+) -> Iterator[tuple[slice, Array, Array, Array]]:
+    """Yield rows, some of their rates and powers, and a·rate + b·rate² for each quadratic [a, b].
+
+    Those have the shape (rows, rates, points). A matrix product is far faster than broadcasting.
+    """
+    coefficients: Array = np.array(quadratics)
+    step = _BLOCK // coefficients.shape[-1]
+    n_rows = max(step // (rates.shape[1] + 1), 1)
+    for row, start in product(range(0, len(rates), n_rows), range(0, rates.shape[1], step)):
+        rows, columns = slice(row, row + n_rows), slice(start, start + step)
+        some = rates[rows, columns]
+        values = np.array([some, some**2]).reshape(2, -1).T @ coefficients
+        yield rows, some, powers[rows, columns], values.reshape(len(values), *some.shape, -1)
+
+
+def _total(terms: Array, powers: Array) -> Array:
+    return (powers[:, None] @ terms)[:, 0]

@@ -5,8 +5,9 @@ probability that this average reaches μ is a p-value for "the true mean is at l
 weights are exponential variables over their sum, so it is the probability that Σ Eᵢ(xᵢ − μ) ≥ 0.
 """
 
-import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +17,8 @@ from .._validation import Array
 from ._arguments import as_count, as_delta, as_tally
 from ._exponential_sum import TOLERANCE, positive_tail
 
-Tally = tuple[Array, Array]  # values in [0, 1], and how often each occurred
+Tally = tuple[Array, Array]  # values in [0, 1], and how often each occurred, perhaps never
+_OfBlock = Callable[[Array, Array, Array], Array]  # of rows of values and counts, and δ or means
 
 # A mean no further than this above the least loss has a p-value that rounds to 1.
 _NEGLIGIBLE_GAP = 1e-40
@@ -26,6 +28,7 @@ _MARGIN = 4 * TOLERANCE
 _SAFETY = 1e-14
 _PRECISION = 1e-9  # a safe mean is accepted this near the root, relative to mean·(1 − mean)
 _MOST_LOSSES = 1e14  # beyond this, floats cannot tell the saddle point from a pole
+_BLOCK = 4096  # values at a time; each takes some hundred numbers of working memory
 
 
 def gaffke(*, losses: ArrayLike, delta: ArrayLike, counts: ArrayLike | None = None) -> Array:
@@ -75,82 +78,133 @@ def gaffke(*, losses: ArrayLike, delta: ArrayLike, counts: ArrayLike | None = No
             f"counts must add up to at most {_MOST_LOSSES:g}; got {times.sum():g}. "
             "Use bounds.betting for more."
         )
-    values, times = np.append(values, 1.0), np.append(times, 1.0)
-    invert = np.vectorize(lambda level: _invert(values, times, level), otypes=[float])
-    return invert(as_delta(delta))[()]
+    deltas = as_delta(delta)
+    return gaffke_bounds([(values, times)] * deltas.size, deltas.ravel()).reshape(deltas.shape)[()]
 
 
 def gaffke_bounds(tallies: Sequence[Tally], deltas: ArrayLike) -> Array:
-    """Return the bound of each tally at its δ."""
-    pairs = zip(tallies, np.broadcast_to(deltas, len(tallies)), strict=True)
-    return np.array([gaffke(losses=v[c > 0], counts=c[c > 0], delta=d) for (v, c), d in pairs])
+    """Return the bound of each tally at its δ. Nothing is checked: counts must be whole."""
+    return _in_blocks(_invert, tallies, deltas)
 
 
 def gaffke_p_values(tallies: Sequence[Tally], means: ArrayLike) -> Array:
-    """Return the p-value of each tally at its mean."""
-    pairs = zip(tallies, np.broadcast_to(means, len(tallies)), strict=True)
-    return np.array([gaffke_p_value(v[c > 0], c[c > 0], mean) for (v, c), mean in pairs])
+    """Return p-values for "the true mean is at least this", never below the exact ones.
 
-
-def gaffke_median_bounds(deals: Sequence[Tally], deltas: ArrayLike) -> Array:
-    """Return the median bound of all rows of counts but the last, or the last's if higher."""
-    pairs = zip(deals, np.broadcast_to(deltas, len(deals)), strict=True)
-    limits = [gaffke_bounds([(v, row) for row in c], delta) for (v, c), delta in pairs]
-    return np.array([max(np.median(each[:-1]), each[-1]) for each in limits])
+    Nothing is checked: counts must be whole. From the bound at δ upwards the p-value is at most δ,
+    unless there is no loss below 1: then it is always 1.
+    """
+    return _in_blocks(_p_values, tallies, means)
 
 
 def gaffke_p_value(losses: Array, counts: Array, mean: float) -> float:
-    """Return a p-value for "the true mean is at least `mean`", never below the exact one.
+    """Return the p-value of one tally, whose counts must be positive."""
+    values, times = np.concatenate([[losses, counts], [[1.0], [1.0]]], axis=1)
+    return float(_p_values(values[None], times[None], np.array([mean]))[0])
 
-    The arguments are not checked: `counts` must be whole and positive. From the bound at δ
-    upwards the p-value is at most δ, unless there is no loss below 1: then it is always 1.
+
+def gaffke_median_bounds(deals: Sequence[Tally], deltas: ArrayLike) -> Array:
+    """Return the median bound of all rows of counts but the last, or the last's if that is higher.
+
+    All counts must have the same, even number of rows. Only the row that seems to decide is
+    inverted. The p-values of all rows at its bound then confirm it, or point to a better one.
     """
-    values, times = np.append(losses, 1.0), np.append(counts, 1.0)
-    if min(mean, 1.0) - values.min() <= _NEGLIGIBLE_GAP:
-        return 1.0
-    if mean >= 1:
-        return 0.0
-    log_odds, _ = _log_odds(values, times, mean)
-    return math.nextafter(math.exp(log_expit(log_odds)), 1)
+    deltas = np.broadcast_to(deltas, len(deals))
+    limits, left = np.ones(len(deals)), list(range(len(deals)))
+
+    def of_rows(function: _OfBlock, arguments: Array) -> Array:
+        rows = [(deals[i][0], counts) for i in left for counts in deals[i][1]]
+        n_rows = len(deals[0][1]) if deals else 2
+        return _in_blocks(function, rows, arguments[left].repeat(n_rows)).reshape(-1, n_rows)
+
+    def deciding(scores: Array) -> Array:
+        return np.maximum(np.median(scores[:, :-1], axis=1), scores[:, -1])
+
+    guesses = _in_blocks(_first_guess, [(values, counts[-1]) for values, counts in deals], deltas)
+    scores = of_rows(partial(_p_values, is_rough=True), guesses)
+    for _ in range(3):
+        picks = (scores == deciding(scores)[:, None]).argmax(axis=1)
+        chosen = [(deals[i][0], deals[i][1][pick]) for i, pick in zip(left, picks, strict=True)]
+        limits[left] = gaffke_bounds(chosen, deltas[left])
+        scores = of_rows(_p_values, limits)
+        own, found = scores[np.arange(len(left)), picks], deciding(scores)
+        # Safe if the deciding p-value is at most δ, and tight if it is no further below than the
+        # row's own. At a bound of 1 the p-values are 0 and tell nothing.
+        is_settled = (found <= deltas[left]) & (found >= own) & (own > 0)
+        left, scores = list(compress(left, ~is_settled)), scores[~is_settled]
+    limits[left] = deciding(of_rows(_invert, deltas))
+    return limits
 
 
-def _log_odds(values: Array, counts: Array, mean: float) -> tuple[float, float]:
-    """Return ln p/(1 − p) for the p-value, rounded up, and an estimate of its slope in `mean`."""
-    gaps = values - mean
+def _in_blocks(function: _OfBlock, tallies: Sequence[Tally], arguments: ArrayLike) -> Array:
+    """Apply `function` to tallies of like length at a time, as rows that end in the added loss."""
+    arguments, results = np.full(len(tallies), arguments, dtype=float), np.empty(len(tallies))
+    lengths = np.array([np.count_nonzero(counts) for _, counts in tallies])
+    buckets = np.floor(3 * np.log2(lengths + 1))
+    for bucket in set(buckets.tolist()):
+        members = np.flatnonzero(buckets == bucket)
+        step = max(_BLOCK // (lengths[members].max() + 1), 1)
+        for start in range(0, len(members), step):
+            rows = members[start : start + step]
+            losses, times = map(np.concatenate, zip(*[tallies[i] for i in rows], strict=True))
+            is_used = np.arange(lengths[rows].max() + 1) < lengths[rows, None]
+            values, counts = np.ones(is_used.shape), np.zeros(is_used.shape)
+            values[is_used], counts[is_used], counts[:, -1] = losses[times > 0], times[times > 0], 1
+            results[rows] = function(values, counts, arguments[rows])
+    return results
+
+
+def _p_values(values: Array, counts: Array, means: Array, is_rough: bool = False) -> Array:
+    is_above = np.minimum(means, 1.0) - values.min(axis=1) > _NEGLIGIBLE_GAP
+    p_values, rows = np.where(is_above, 0.0, 1.0), is_above & (means < 1)
+    if rows.any():
+        log_odds = _log_odds(values[rows], counts[rows], means[rows], is_rough)[0]
+        p_values[rows] = np.nextafter(np.exp(log_expit(log_odds)), 1)
+    return np.fmin(p_values, 1)  # should an integral ever fail, NaN would pass for small
+
+
+def _log_odds(
+    values: Array, counts: Array, means: Array, is_rough: bool = False
+) -> tuple[Array, Array, Array]:
+    """Return L = ln p/(1 − p), rounded up, and estimates of L′ and L″/L′ as the mean varies."""
+    gaps = values - means[:, None]
     # Only the smaller of p and 1 − p can be integrated to a small relative error.
-    sign = 1 if gaps @ counts <= 0 else -1
-    tail = positive_tail(sign * gaps, counts)
+    sign = np.where((gaps * counts).sum(axis=1) <= 0, 1.0, -1.0)
+    tail = positive_tail(sign[:, None] * gaps, counts, is_rough)
     log_tail = tail.log_probability + sign * tail.error
-    rest = -math.expm1(log_tail)
-    return sign * (log_tail - math.log(rest)), -(counts.sum() - 1) * tail.hazard / rest
+    rest, n = -np.expm1(log_tail), counts.sum(axis=1) - 1
+    slope = -n * tail.hazard / rest
+    bend = sign * (slope * (1 - 2 * rest) - (n - 1) * tail.decay)
+    return sign * (log_tail - np.log(rest)), slope, bend
 
 
-def _invert(values: Array, counts: Array, delta: float) -> float:
-    """Return the mean whose p-value is just below `delta`, by Newton's method in a bracket."""
-    low, high = values.min() + _NEGLIGIBLE_GAP, 1.0
-    if low == high:
-        return 1.0
-    target = logit(max(delta - 2 * math.ulp(delta), 0.0)) - _MARGIN  # p-values are rounded up
-    mean = min(max(_first_guess(values, counts, delta), low * (1 + _SAFETY)), 1 - _SAFETY)
-    while high - low > _SAFETY * high:
-        if not low < mean < high:
-            mean = (low + high) / 2
-        log_odds, slope = _log_odds(values, counts, mean)
-        shortfall = target - log_odds
-        low, high = (low, mean) if shortfall >= 0 else (mean, high)
-        if 0 <= shortfall <= max(_MARGIN, -slope * _PRECISION * mean * (1 - mean)):
-            break
+def _invert(values: Array, counts: Array, deltas: Array) -> Array:
+    """Return the means whose p-values are just below `deltas`, by Halley's method in a bracket."""
+    lows, highs = values.min(axis=1) + _NEGLIGIBLE_GAP, np.ones(len(values))
+    targets = logit(np.maximum(deltas - 2 * np.spacing(deltas), 0)) - _MARGIN  # p is rounded up
+    means = np.maximum(_first_guess(values, counts, deltas), lows * (1 + _SAFETY))
+    means, is_open = np.minimum(means, 1 - _SAFETY), np.ones(len(values), dtype=bool)
+    while len(rows := np.flatnonzero(is_open & (highs - lows > _SAFETY * highs))):
+        low, mean, high = lows[rows], means[rows], highs[rows]
+        mean = np.where((low < mean) & (mean < high), mean, (low + high) / 2)
+        log_odds, slope, bend = _log_odds(values[rows], counts[rows], mean)
+        shortfall = targets[rows] - log_odds
+        is_safe = shortfall >= 0
+        lows[rows], highs[rows] = np.where(is_safe, (low, mean), (mean, high))
+        slack = np.maximum(_MARGIN, -slope * _PRECISION * mean * (1 - mean))
+        is_open[rows] = ~(is_safe & (shortfall <= slack))
+        step = (shortfall - _MARGIN / 2) / slope
+        step /= np.clip(1 + step * bend / 2, 0.5, 2)
         # A least step closes the bracket where floats are too coarse to come within the margin.
-        step = max(abs((shortfall - _MARGIN / 2) / slope), _SAFETY * mean / 2)
-        mean -= math.copysign(step, shortfall)
-    return min(high * (1 + _SAFETY), 1.0)
+        means[rows] = mean - np.copysign(np.maximum(np.abs(step), _SAFETY * mean / 2), shortfall)
+    return np.minimum(highs * (1 + _SAFETY), 1.0)
 
 
-def _first_guess(values: Array, counts: Array, delta: float) -> float:
+def _first_guess(values: Array, counts: Array, deltas: Array) -> Array:
     """Return the quantile of a beta law with the range, mean and variance of the average."""
-    least, n = values.min(), counts.sum()
-    shares = (values - least) / (1 - least)
-    centre = shares @ counts / n
-    variance = (shares - centre) ** 2 @ counts / (n * (n + 1))
+    least, n = values.min(axis=1), counts.sum(axis=1)
+    with np.errstate(invalid="ignore"):  # with no loss below 1 there is no range
+        shares = (values - least[:, None]) / (1 - least[:, None])
+    centre = (shares * counts).sum(axis=1) / n
+    variance = ((shares - centre[:, None]) ** 2 * counts).sum(axis=1) / (n * (n + 1))
     size = centre * (1 - centre) / variance - 1
-    return float(least + (1 - least) * betainccinv(centre * size, (1 - centre) * size, delta))
+    return np.fmin(least + (1 - least) * betainccinv(centre * size, (1 - centre) * size, deltas), 1)

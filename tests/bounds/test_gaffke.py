@@ -11,7 +11,12 @@ from scipy import stats
 
 from sklearn_pacbayes import bounds
 from sklearn_pacbayes.bounds import _exponential_sum, _gaffke
-from sklearn_pacbayes.bounds._gaffke import gaffke_p_value
+from sklearn_pacbayes.bounds._gaffke import (
+    gaffke_bounds,
+    gaffke_median_bounds,
+    gaffke_p_value,
+    gaffke_p_values,
+)
 
 REFERENCE = json.loads(Path(__file__).with_name("reference_means.json").read_text())
 DELTAS = [1e-300, 1e-12, 0.05, 0.5, 0.9, 1 - 1e-6]
@@ -120,7 +125,7 @@ def test_a_bound_takes_a_few_integrals(monkeypatch, n, n_steps):
     monkeypatch.setattr(_gaffke, "positive_tail", integral)
     losses = np.ceil(np.random.default_rng(0).beta(0.5, 3, n) * n_steps) / n_steps
     bounds.gaffke(losses=losses, delta=0.005)
-    assert 1 <= integral.call_count <= 4
+    assert 1 <= integral.call_count <= 3
 
 
 @pytest.mark.parametrize(
@@ -155,6 +160,69 @@ def test_it_covers_every_law_on_three_points_thanks_to_the_added_loss(values, de
     assert 0.9 * delta < worst_failure(samples) <= delta
     # Taking a loss of 1 out of a sample cancels the one that the bound adds.
     assert worst_failure(np.maximum(samples - [0, 0, 1], 0)) > 1.2 * delta
+
+
+def untidy(losses, counts):
+    """Return the same tally out of order, with a value twice and two that never occur."""
+    return np.r_[0, losses[::-1], losses[0], 1], np.r_[0.0, counts[:0:-1], counts[0] - 1, 1, 0]
+
+
+def test_a_ragged_batch_matches_the_recursion(monkeypatch):
+    monkeypatch.setattr(_gaffke, "_BLOCK", 16)
+    monkeypatch.setattr(_exponential_sum, "_BLOCK", 1500)
+    cases = list(random_cases(24))
+    tallies, deltas = [untidy(*case) for case in cases], np.resize(DELTAS, len(cases))
+    means = np.resize([0.1, 0.6, 0.95], len(cases))
+    results = gaffke_bounds(tallies, deltas).tolist(), gaffke_p_values(tallies, means).tolist()
+    for case, delta, mean, limit, found in zip(cases, deltas, means, *results, strict=True):
+        assert p_by_recursion(*case, limit) <= delta < p_by_recursion(*case, limit * (1 - 2e-9))
+        exact = p_by_recursion(*case, mean)
+        assert exact * (1 - mpmath.mpf(1e-50)) <= found <= exact * (1 + 1e-9)
+
+
+@pytest.mark.parametrize("function", [gaffke_bounds, gaffke_p_values])
+def test_a_result_does_not_depend_on_its_batch(function):
+    rng = np.random.default_rng(0)
+    lengths = [0, 1, 3, 3, 4, 9, 9, 10, 100, 110, 1100, 1200, 5000]
+    tallies = [(rng.random(k), rng.integers(0, 9, k).astype(float)) for k in lengths]
+    alone = [function([tally], 0.49)[0] for tally in tallies]
+    np.testing.assert_allclose(function(tallies[::-1], 0.49)[::-1], alone, rtol=0, atol=1e-12)
+    assert alone[0] == 1
+    assert function([], 0.49).shape == (0,)
+
+
+@pytest.mark.parametrize("n", [600, 4000])
+def test_the_power_series_of_many_factors_matches_the_beta_law(n):
+    losses, means = (np.arange(n) % 4 == 0) * 1.0, np.array([0.23, 0.25, 0.27, 0.4])
+    found = gaffke_p_values([(losses, np.ones(n))] * 4, means)
+    excess = found / stats.binom.cdf(n // 4, n, means) - 1
+    assert np.all((excess > 0) & (excess < 1e-9))
+
+
+def random_deals():
+    rng, values = np.random.default_rng(0), np.linspace(0, 1, 5)
+    deals = [(values, rng.multinomial(n, [0.5, 0.2, 0.1, 0.1, 0.1], 22)) for n in (1, 4, 30, 900)]
+    deals += [(values, np.r_[counts[:21], [[0, 0, 0, 9, 9]]]) for _, counts in deals[2:]]
+    return [*deals, (values[4:], np.ones((22, 1))), (np.zeros(0), np.zeros((22, 0)))]
+
+
+@pytest.mark.parametrize("is_misled", [False, True])
+@pytest.mark.parametrize("deltas", [1e-40, [1e-12, 1e-3, 0.4, 0.9] * 2])
+def test_the_median_bound_is_that_of_inverting_every_deal(monkeypatch, deltas, is_misled):
+    deals = random_deals()
+    rows = [(values, row) for values, counts in deals for row in counts]
+    each = gaffke_bounds(rows, np.full(len(deals), deltas).repeat(22)).reshape(-1, 22)
+    expected = np.maximum(np.median(each[:, :21], axis=1), each[:, 21])
+    if is_misled:
+        monkeypatch.setattr(_gaffke, "_first_guess", lambda values, *_: np.ones(len(values)))
+    np.testing.assert_allclose(gaffke_median_bounds(deals, deltas), expected, rtol=1e-9)
+    assert gaffke_median_bounds([], 0.05).shape == (0,)
+
+
+def test_the_median_bound_does_not_invert_every_deal(monkeypatch):
+    monkeypatch.setattr(_gaffke, "_invert", invert := Mock(wraps=_gaffke._invert))
+    gaffke_median_bounds(random_deals()[:6], 0.01)
+    assert sum(len(call.args[0]) for call in invert.call_args_list) <= 3 * 6
 
 
 def test_losses_that_say_nothing():
