@@ -64,7 +64,8 @@ def gaffke(*, losses: ArrayLike, delta: ArrayLike, counts: ArrayLike | None = No
     E. Learned-Miller and P. S. Thomas, "A new confidence interval for the mean of a bounded random
     variable", arXiv:1905.06208, 2019.
 
-    Vlassis and Thomas, arXiv:2607.08415, 2026.
+    Vlassis and Thomas, "An exact distribution-free test for means of nonnegative random variables",
+    arXiv:2607.08415, 2026.
 
     Examples
     --------

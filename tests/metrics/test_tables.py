@@ -9,6 +9,7 @@ from scipy import stats
 
 from sklearn_pacbayes import Certificate, Rate, certify_predictions
 from sklearn_pacbayes._metrics import MEAN_BOUNDS, METRICS, Losses, MeanBound, Metric, rate_of
+from sklearn_pacbayes._metrics.derivations import Derivation, mean_over_classes
 from sklearn_pacbayes._metrics.metrics import as_it_is, each_class
 from sklearn_pacbayes._metrics.rates import p_value
 
@@ -38,6 +39,20 @@ def test_a_declared_metric_is_measured_printed_stored_and_checked(monkeypatch):
     assert Certificate.from_dict(certificate.to_dict()).guarantees == certificate.guarantees
     verdict = certificate.check("false_alarm_rate[1] <= 0.4 by subgroup")
     assert verdict and len(verdict.findings) == 3
+
+
+def test_a_derived_metric_is_bounded_on_its_own_rates_even_in_a_stored_certificate(monkeypatch):
+    stored = certify_predictions(Y, PREDICTED, by=np.arange(300) % 3).to_dict()
+    rests_on = Derivation(("precision",), mean_over_classes)
+    declared = Metric(name="macro_precision", spoken="", meaning="", derived=rests_on, is_listed=False)
+    monkeypatch.setitem(METRICS, declared.name, declared)
+    certificate = Certificate.from_dict(stored)
+    sides = [certificate.with_delta(0.025).interval("precision", label) for label in (0, 1)]
+    assert certificate.interval("macro_precision") == pytest.approx(tuple(np.mean(sides, axis=0)))
+    assert certificate.check("macro_precision_gap <= 0.9 by subgroup")
+    monkeypatch.setitem(METRICS, declared.name, replace(declared, derived=None))
+    with pytest.raises(ValueError, match="'macro_precision' is not certified"):
+        certificate.check("macro_precision >= 0.1")
 
 
 def test_a_declared_bound_is_used_by_the_rates_that_name_it(monkeypatch):

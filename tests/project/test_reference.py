@@ -18,7 +18,7 @@ PUBLIC = {
 # These follow no published method.
 WITHOUT_SOURCE = {
     *("BoundPathDisplay", "Guarantee", "TargetNotMetError", "ThresholdDisplay"),
-    *("CertificateDisplay", "verify_certificate"),
+    *("CertificateDisplay", "RankingDisplay", "verify_certificate"),
 }
 
 
