@@ -1,8 +1,8 @@
 """Certificates of models inside pipelines and searches."""
 
 from dataclasses import replace
-from typing import Any
 
+from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import (
     FixedThresholdClassifier,
@@ -26,7 +26,7 @@ from .splitters import check_splitters
 from .upstream import UnsafeStepError, check_carried, check_frozen, check_steps, leaves_of
 
 
-def get_certificate(fitted: Any, *, trust_upstream: bool = False) -> Certificate:
+def get_certificate(fitted: BaseEstimator, *, trust_upstream: bool = False) -> Certificate:
     """Return the certificate that is true of a fitted estimator, pipeline or search.
 
     A model's own ``certificate_`` cannot know what was done around it. This function looks. A
@@ -138,7 +138,7 @@ def _annotated(certificate: Certificate, unwrapped: Unwrapped, doubts: list[Doub
     )
 
 
-def _terms(model: Any) -> Terms:
+def _terms(model: BaseEstimator) -> Terms:
     terms = terms_of(model)
     if terms is None:
         raise _uncertified_error(model)
@@ -147,7 +147,7 @@ def _terms(model: Any) -> Terms:
     return terms
 
 
-def _uncertified_error(model: Any) -> ValueError:
+def _uncertified_error(model: BaseEstimator) -> ValueError:
     name = type(model).__name__
     if isinstance(model, GridSearchCV | RandomizedSearchCV):
         check_is_fitted(model)

@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from sklearn import kernel_approximation, preprocessing, random_projection
+from sklearn.base import BaseEstimator
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_extraction import FeatureHasher
 from sklearn.feature_extraction.text import HashingVectorizer
@@ -67,7 +68,7 @@ def _output_of_steps(
 
 
 def _output_of(
-    step: Any, name: str, given: _Output, choices: DensityChoices, is_made_dense: bool
+    step: BaseEstimator, name: str, given: _Output, choices: DensityChoices, is_made_dense: bool
 ) -> _Output:
     if given.form == "unknown" and (_refuses_sparse(step) or hasattr(step, "feature_names_in_")):
         given = _DENSE
@@ -83,7 +84,7 @@ def _output_of(
 
 
 def _output_of_columns(
-    step: Any, name: str, given: _Output, choices: DensityChoices, is_made_dense: bool
+    step: BaseEstimator, name: str, given: _Output, choices: DensityChoices, is_made_dense: bool
 ) -> _Output:
     threshold, is_sparse = step.sparse_threshold, step.sparse_output_
     is_never_sparse = threshold == 0 and not is_sparse
@@ -124,7 +125,7 @@ def _side_by_side(parts: Sequence[_Output]) -> _Output:
     )
 
 
-def _output_of_leaf(step: Any, given: _Output) -> _Output:
+def _output_of_leaf(step: BaseEstimator, given: _Output) -> _Output:
     if type(step) is preprocessing.OneHotEncoder and step.sparse_output:
         n_columns, width = len(step.categories_), len(step.get_feature_names_out())
         fills_each = step.drop is None and step.handle_unknown == "error"
@@ -148,7 +149,7 @@ def _output_of_leaf(step: Any, given: _Output) -> _Output:
     return _Output(given.form) if keeps_form or given.form == "sparse" else _UNKNOWN
 
 
-def _refuses_sparse(step: Any) -> bool:
+def _refuses_sparse(step: BaseEstimator) -> bool:
     if isinstance(step, Pipeline):
         return _refuses_sparse(step.steps[0][1])
     if isinstance(step, ColumnTransformer | FeatureUnion):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import Pipeline
@@ -28,7 +29,7 @@ _HARMLESS_PREFIXES = (
 )
 
 
-def check_wrapper(wrapper: Any) -> Iterator[Doubt]:
+def check_wrapper(wrapper: BaseEstimator) -> Iterator[Doubt]:
     if isinstance(wrapper, FrozenEstimator):
         yield from _check_overrides(wrapper, FrozenEstimator, ("predict",))
     elif isinstance(wrapper, Pipeline):
@@ -43,11 +44,11 @@ def check_wrapper(wrapper: Any) -> Iterator[Doubt]:
             raise adaptive_search_error(wrapper)
 
 
-def check_model(model: Any, terms: Terms) -> Iterator[Doubt]:
+def check_model(model: BaseEstimator, terms: Terms) -> Iterator[Doubt]:
     return _check_overrides(model, terms.author, terms.predicting_methods)
 
 
-def adaptive_search_error(search: Any) -> ValueError:
+def adaptive_search_error(search: BaseEstimator) -> ValueError:
     return no_certificate(
         f"{type(search).__name__} may be an adaptive search, which picks its candidates by "
         "looking at the rows",
@@ -57,7 +58,7 @@ def adaptive_search_error(search: Any) -> ValueError:
     )
 
 
-def _check_overrides(thing: Any, author: type, predicting: tuple[str, ...]) -> Iterator[Doubt]:
+def _check_overrides(thing: object, author: type, predicting: tuple[str, ...]) -> Iterator[Doubt]:
     name, replaced = type(thing).__name__, _overridden_names(thing, author)
     cures = "put CertifiedClassifier around it", FRESH_ROWS
     if changed := [method for method in (*predicting, *_LOOK_UPS) if method in replaced]:
@@ -80,7 +81,7 @@ def _check_overrides(thing: Any, author: type, predicting: tuple[str, ...]) -> I
         )
 
 
-def _overridden_names(thing: Any, author: type) -> set[str]:
+def _overridden_names(thing: object, author: type) -> set[str]:
     """Name the attributes that a subclass of `author`, or the instance itself, defines anew."""
 
     def definition(kind: type, name: str) -> Any:

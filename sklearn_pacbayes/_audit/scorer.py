@@ -4,6 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+
 from .._certificate import Certificate
 from .._validation.parameters import check_parameters, one_of
 from .certificate import get_certificate
@@ -29,7 +32,13 @@ class CertificateScorer:
     target: str
     trust_upstream: bool
 
-    def __call__(self, estimator: Any, X: Any = None, y: Any = None, **metadata: Any) -> float:
+    def __call__(
+        self,
+        estimator: BaseEstimator,
+        X: object = None,
+        y: ArrayLike | None = None,
+        **metadata: object,
+    ) -> float:
         certificate = get_certificate(estimator, trust_upstream=self.trust_upstream)
         bound = _GUARANTEES[self.target](certificate)
         if bound is None:

@@ -6,7 +6,7 @@ from inspect import isroutine
 from numbers import Real
 from typing import Any, NamedTuple
 
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import GridSearchCV, ParameterGrid, RandomizedSearchCV
 
 from .._certificate import Certificate, charge
@@ -27,7 +27,7 @@ class _Level(NamedTuple):
     n_settings: int = 1
 
 
-def check_winner(search: Any) -> Iterator[Doubt]:
+def check_winner(search: BaseEstimator) -> Iterator[Doubt]:
     """Refuse a `best_estimator_` that the recorded candidates did not produce."""
     if not search.refit:
         raise _stale_winner_error(search, "it now has refit=False")
@@ -71,7 +71,7 @@ def charge_searches(certificate: Certificate, searches: list[Any]) -> Certificat
     return certificate
 
 
-def _stale_winner_error(search: Any, sign: str) -> ValueError:
+def _stale_winner_error(search: BaseEstimator, sign: str) -> ValueError:
     return no_certificate(
         f"the best_estimator_ of this {type(search).__name__} may be left from another fit, among "
         f"an unknown number of candidates ({sign})",
@@ -79,7 +79,7 @@ def _stale_winner_error(search: Any, sign: str) -> ValueError:
     )
 
 
-def _is_plain(value: Any) -> bool:
+def _is_plain(value: object) -> bool:
     """Whether a setting is made of numbers and words alone."""
     kinds = str, Real, type(None), list, tuple, dict
     return all(isinstance(part, kinds) for _, part in parts_of(value))
@@ -97,19 +97,19 @@ def _is_same_setting(searched: Any, used: Any) -> bool:
     return not is_estimator(searched) or type(searched) is type(used)
 
 
-def _may_set_level(name: str, value: Any) -> bool:
+def _may_set_level(name: str, value: object) -> bool:
     own_name = name.rpartition("__")[2]
     sizes_a_search = own_name in ("param_grid", "param_distributions", "n_iter")
     return own_name == "delta" or sizes_a_search or any(is_estimator(p) for _, p in parts_of(value))
 
 
-def _levels_among(estimator: Any, candidates: Iterable[Mapping[str, Any]]) -> set[_Level]:
+def _levels_among(estimator: BaseEstimator, candidates: Iterable[Mapping[str, Any]]) -> set[_Level]:
     relevant = ({k: v for k, v in each.items() if _may_set_level(k, v)} for each in candidates)
     distinct = {tuple((k, id(v)) for k, v in each.items()): each for each in relevant}
     return {level for each in distinct.values() for level in _levels(_configured(estimator, each))}
 
 
-def _configured(estimator: Any, settings: dict[str, Any]) -> Any:
+def _configured(estimator: BaseEstimator, settings: dict[str, Any]) -> Any:
     if not settings:
         return estimator
     try:

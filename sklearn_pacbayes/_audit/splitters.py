@@ -58,7 +58,7 @@ def check_splitters(searches: list[Any], holders: list[Any], has_groups: bool) -
             yield _doubt_of_splits("a precomputed list of splits")
 
 
-def _time_order_error(splitter: Any) -> ValueError:
+def _time_order_error(splitter: object) -> ValueError:
     return no_certificate(
         f"the splitter {type(splitter).__name__} says that the rows are ordered in time, and not "
         "independent draws. No guarantee covers drift",
@@ -88,5 +88,5 @@ def _lists_splits(cv: Any) -> bool:
     return _is_collection(cv) and any(map(_is_collection, cv))
 
 
-def _is_collection(thing: Any) -> bool:
+def _is_collection(thing: object) -> bool:
     return isinstance(thing, Iterable) and not isinstance(thing, str)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from sklearn import kernel_approximation, preprocessing, random_projection
+from sklearn.base import BaseEstimator
 from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.feature_extraction import FeatureHasher
 from sklearn.feature_extraction.text import HashingVectorizer
@@ -124,7 +125,7 @@ def check_carried(unwrapped: Unwrapped, terms: Terms, is_trusted: bool) -> Itera
         yield Doubt(assumption, None if is_trusted else f"{warning} {way_out}")
 
 
-def branches_of(step: Any) -> list[tuple[str, Any]]:
+def branches_of(step: BaseEstimator) -> list[tuple[str, Any]]:
     """Return the named branches that rows pass through in a fitted union or column transformer."""
     if isinstance(step, FeatureUnion):
         named = step.transformer_list
@@ -146,12 +147,12 @@ def leaves_of(steps: Sequence[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
             yield name, step
 
 
-def _given_parts_of(step: Any) -> Any:
+def _given_parts_of(step: BaseEstimator) -> Any:
     """Return the part of a step that its fit did not create."""
     return step.get_params(deep=False) if type(step) in (*_SHAPE_ONLY, *SCALERS) else step
 
 
-def passes_through(step: Any) -> bool:
+def passes_through(step: BaseEstimator) -> bool:
     # Fitting a ColumnTransformer replaces "passthrough" with an empty FunctionTransformer.
     is_identity = type(step) is preprocessing.FunctionTransformer and step.func is None
     return step is None or is_option(step, "passthrough") or is_identity
@@ -163,7 +164,9 @@ def _selects_any(columns: Any) -> bool:
     return not all(isinstance(column, bool | np.bool_) and not column for column in columns)
 
 
-def _scaler_after(step: Any, name: str, scaler: str | None, inner: str | None) -> str | None:
+def _scaler_after(
+    step: BaseEstimator, name: str, scaler: str | None, inner: str | None
+) -> str | None:
     """Return the name of a scaler that standardising would still undo after `step`."""
     described = f"the step {name!r} ({type(step).__name__})"
     if {"fit", "fit_transform", "transform"} & getattr(step, "__dict__", {}).keys():
@@ -195,7 +198,7 @@ def _scaler_after(step: Any, name: str, scaler: str | None, inner: str | None) -
     return None
 
 
-def _check_selectors(step: Any, name: str, inner: str | None) -> None:
+def _check_selectors(step: BaseEstimator, name: str, inner: str | None) -> None:
     for branch_name, _, columns in step.transformers:
         if callable(columns) and type(columns) is not make_column_selector:
             raise UnsafeStepError(
@@ -205,7 +208,7 @@ def _check_selectors(step: Any, name: str, inner: str | None) -> None:
             )
 
 
-def _check_stateless(step: Any, described: str, inner: str | None) -> None:
+def _check_stateless(step: BaseEstimator, described: str, inner: str | None) -> None:
     if isinstance(step, FrozenEstimator):
         raise UnsafeStepError(
             f"{described} was fitted earlier, on rows that cannot be checked",
@@ -224,7 +227,7 @@ def _check_stateless(step: Any, described: str, inner: str | None) -> None:
         )
 
 
-def _is_stateless(step: Any) -> bool:
+def _is_stateless(step: BaseEstimator) -> bool:
     if type(step) in _SHAPE_ONLY:
         return _SHAPE_ONLY[type(step)](step)
     if not hasattr(step, "__sklearn_tags__"):

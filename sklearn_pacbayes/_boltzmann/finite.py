@@ -45,7 +45,7 @@ class FinitePosterior(NamedTuple):
 
 
 def certify_losses(
-    losses: Any,
+    losses: ArrayLike,
     *,
     y: ArrayLike | None = None,
     classes: ArrayLike | None = None,
@@ -171,7 +171,7 @@ def weigh_exactly(
     return tilt(energies, objective.grid[chosen])[0], path, chosen
 
 
-def _as_matrix(name: str, losses: Any) -> Any:
+def _as_matrix(name: str, losses: ArrayLike) -> Any:
     if sparse.issparse(losses):
         raise TypeError(f"{name} must be dense; convert it with .toarray().")
     if np.ma.isMaskedArray(losses) and np.ma.is_masked(losses):

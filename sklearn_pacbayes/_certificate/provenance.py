@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 import scipy
 import sklearn
+from sklearn.base import BaseEstimator
 
 from .._version import __version__
 from .records import ReadOnlyDict
@@ -51,7 +52,7 @@ class Provenance:
             object.__setattr__(self, name, ReadOnlyDict(getattr(self, name)))
 
     @classmethod
-    def of(cls, estimator: Any, data_digest: str) -> Self:
+    def of(cls, estimator: BaseEstimator, data_digest: str) -> Self:
         """Record an estimator as it is now."""
         versions = {
             "python": platform.python_version(),
@@ -68,7 +69,7 @@ class Provenance:
         )
 
 
-def describe_parameters(estimator: Any) -> dict[str, str]:
+def describe_parameters(estimator: BaseEstimator) -> dict[str, str]:
     described = _parameters(estimator, partial(describe, depth=1))
     model = getattr(estimator, "__dict__", {}).get("estimator_", estimator)
     if (deployed := describe(model, as_deployed=True)) != describe(model):
@@ -76,7 +77,7 @@ def describe_parameters(estimator: Any) -> dict[str, str]:
     return described
 
 
-def _parameters(estimator: Any, inner: partial[str]) -> dict[str, str]:
+def _parameters(estimator: BaseEstimator, inner: partial[str]) -> dict[str, str]:
     given = estimator.get_params(deep=False) if hasattr(estimator, "get_params") else {}
     return {name: inner(value) for name, value in given.items() if name not in RUN_OPTIONS}
 

@@ -92,7 +92,7 @@ class Bound:
 class ReadOnlyDict(dict[Key, Value]):
     """A dict that refuses changes. Unlike a mapping proxy, it can be pickled and dumped as JSON."""
 
-    def _refuse(self, *arguments: Any, **options: Any) -> NoReturn:
+    def _refuse(self, *arguments: Any, **options: object) -> NoReturn:
         raise TypeError("A certificate cannot be changed. Copy this mapping with dict().")
 
     __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import is_classifier
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, is_classifier
 
 from .._certificate import Certificate, HeldOutEvidence
 from .._certificate.requirements import SUBJECT
@@ -30,6 +31,7 @@ from .._evaluation.row_by_row import N_ROWS_PROBED, check_row_by_row
 from .._evaluation.targets import Target, target_of
 from .._fitting.classifiers import ClassifierMetaEstimator
 from .._fitting.training import Training, other_rows
+from .._validation import Seed
 from .._validation.parameters import COUNT, LOSS, N_JOBS, VERBOSE, Rule, is_integer, seed_sequence
 from .._validation.rows import count_rows
 from .folds import best_of_folds, draw_folds, read_criteria
@@ -140,7 +142,7 @@ class CertifiedClassifier(ClassifierMetaEstimator):
 
     def __init__(
         self,
-        estimator: Any,
+        estimator: BaseEstimator,
         *,
         n_folds: int = 3,
         n_repeats: int = 1,
@@ -149,7 +151,7 @@ class CertifiedClassifier(ClassifierMetaEstimator):
         criterion: str = "error",
         delta: float = 0.05,
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
         verbose: int = 0,
     ) -> None:
         self.estimator = estimator
@@ -163,7 +165,15 @@ class CertifiedClassifier(ClassifierMetaEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, groups: Any = None, *, by: Any = None, **params: Any) -> Self:
+    def fit(
+        self,
+        X: object,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        *,
+        by: Any = None,
+        **params: object,
+    ) -> Self:
         """Fit and certify. A fit that fails leaves the estimator as it was.
 
         Parameters
@@ -220,7 +230,7 @@ class CertifiedClassifier(ClassifierMetaEstimator):
             + assumptions_of_comparing(best.outcomes),
         }
 
-    def _recertify(self, X: Any, truth: Truth) -> Certificate:
+    def _recertify(self, X: object, truth: Truth) -> Certificate:
         stored = self.certificate_.evidence
         assert isinstance(stored, HeldOutEvidence)
         metrics = metrics_in(stored)
@@ -228,7 +238,7 @@ class CertifiedClassifier(ClassifierMetaEstimator):
         counted = counted_fields(outcomes, measure_again(outcomes, stored))
         return replace(self.certificate_, **counted)
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: object) -> Any:
         """Return the answers of the deployed clone, which the certificate covers."""
         X = self._inputs(X)
         return self.estimator_.predict(X)

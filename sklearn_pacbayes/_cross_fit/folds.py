@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.utils.parallel import Parallel, delayed
 
 from .._certificate import Certificate
@@ -43,7 +44,7 @@ class Criteria(NamedTuple):
     decisive: Metric
     label: str | None
 
-    def judge(self, fitted: Any, X: Any, truth: Truth, rows: str) -> Candidate:
+    def judge(self, fitted: BaseEstimator, X: object, truth: Truth, rows: str) -> Candidate:
         needed = [*(self.metrics or ()), self.decisive]
         with explaining_prediction(fitted, rows):
             answers = answers_of(fitted, X, truth, needed)
@@ -106,13 +107,15 @@ def draw_folds(
     return folds
 
 
-def _try_fold(estimator: Any, training: Training, fold: Fold, criteria: Criteria) -> Candidate:
+def _try_fold(
+    estimator: BaseEstimator, training: Training, fold: Fold, criteria: Criteria
+) -> Candidate:
     fitted, X = training.fit_clone(estimator, fold.rows, fold.seed, fold.name)
     return criteria.judge(fitted, X, training.truth.take(fold.rows), f"the rows {fold.name}")
 
 
 def best_of_folds(
-    estimator: Any,
+    estimator: BaseEstimator,
     training: Training,
     folds: list[Fold],
     criteria: Criteria,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from sklearn.base import BaseEstimator
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 
 from .._certificate.assumptions import Assumption
@@ -13,7 +14,9 @@ from .outcomes import Truth
 from .signing import announce, spoken_doubt
 
 
-def doubts_of_freshness(estimator: Any, X: Any, truth: Truth) -> tuple[Assumption, ...]:
+def doubts_of_freshness(
+    estimator: BaseEstimator, X: object, truth: Truth
+) -> tuple[Assumption, ...]:
     """Refuse a model's own training rows; warn of lesser doubts, and return them."""
     doubts = []
     for terms, unwrapped in _models_that_know_their_rows(estimator):
@@ -22,7 +25,7 @@ def doubts_of_freshness(estimator: Any, X: Any, truth: Truth) -> tuple[Assumptio
 
 
 def _models_that_know_their_rows(
-    estimator: Any, around: tuple[Any, ...] = ()
+    estimator: BaseEstimator, around: tuple[Any, ...] = ()
 ) -> Iterator[tuple[Terms, Unwrapped]]:
     """Yield the model and the frozen ones inside it, if they are ours, with their wrappers."""
     model, wrappers = unwrap(estimator)
@@ -38,7 +41,7 @@ def _models_that_know_their_rows(
         yield from _models_that_know_their_rows(inner, wrappers)
 
 
-def _compare(terms: Terms, unwrapped: Unwrapped, X: Any, truth: Truth) -> list[str]:
+def _compare(terms: Terms, unwrapped: Unwrapped, X: object, truth: Truth) -> list[str]:
     overlap = "none"
     # An older sketch has no names, nor has one of an array; a model inside may know them.
     names = terms.row_sketch.get("columns") or getattr(unwrapped.model, "feature_names_in_", ())

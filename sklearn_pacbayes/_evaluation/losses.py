@@ -47,7 +47,7 @@ def resolve_loss(loss: Loss, target: Target, own: RowLoss | None) -> RowLoss | N
     return WRONG_TOKENS._replace(function=_token_losses_of_unknown_rows)
 
 
-def _token_losses_of_unknown_rows(y_true: Any, y_pred: Any) -> Array:
+def _token_losses_of_unknown_rows(y_true: Any, y_pred: ArrayLike) -> Array:
     losses = token_losses(y_true, y_pred)
     rows = [_tokens(row, index) for index, row in enumerate(y_true)]
     if len({len(row) for row in rows}) == 1 < len(rows[0]) and all(set(x) <= {0, 1} for x in rows):
@@ -59,7 +59,7 @@ def _token_losses_of_unknown_rows(y_true: Any, y_pred: Any) -> Array:
     return losses
 
 
-def checked_losses(loss: LossFunction, target: Target, y_true: Any, y_pred: Any) -> Array:
+def checked_losses(loss: LossFunction, target: Target, y_true: Any, y_pred: ArrayLike) -> Array:
     if target is not Target.SEQUENCES:
         # Plain arrays, so that no index of a frame is aligned and lists compare element by element.
         y_true, y_pred = _as_array(y_true), _as_array(y_pred)
@@ -122,7 +122,7 @@ def token_losses(y_true: Any, y_pred: Any) -> Array:
     return np.array(losses, dtype=np.float64)
 
 
-def _any_token_wrong(y_true: Any, y_pred: Any) -> Array:
+def _any_token_wrong(y_true: ArrayLike, y_pred: ArrayLike) -> Array:
     return token_losses(y_true, y_pred) > 0
 
 

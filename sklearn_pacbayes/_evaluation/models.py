@@ -43,7 +43,7 @@ class Terms:
     recount: Callable[..., Any] | None = None
 
 
-def terms_of(estimator: Any) -> Terms | None:
+def terms_of(estimator: BaseEstimator) -> Terms | None:
     """Return a fitted estimator's terms, or None if it certifies nothing."""
     # Asked of the type, because wrappers forward unknown attributes to what they wrap.
     return (
@@ -60,7 +60,7 @@ class Unwrapped(NamedTuple):
         """The named steps in front of the model, in the order in which rows meet them."""
         return [step for w in self.wrappers if isinstance(w, Pipeline) for step in w.steps[:-1]]
 
-    def model_input(self, X: Any) -> Any:
+    def model_input(self, X: object) -> Any:
         """Return X as it reaches the model in a prediction."""
         for _, step in self.steps:
             if hasattr(step, "transform") and not hasattr(step, "fit_resample"):
@@ -68,7 +68,7 @@ class Unwrapped(NamedTuple):
         return X
 
 
-def unwrap(estimator: Any) -> Unwrapped:
+def unwrap(estimator: BaseEstimator) -> Unwrapped:
     """Peel every wrapper that passes on the predictions of one fitted model."""
     if hasattr(type(estimator), "_certificate_terms"):
         return Unwrapped(estimator)  # though it may forward the attributes of a search inside it
@@ -84,15 +84,15 @@ def unwrap(estimator: Any) -> Unwrapped:
     return Unwrapped(model, (estimator, *wrappers))
 
 
-def is_estimator(thing: Any) -> bool:
+def is_estimator(thing: object) -> bool:
     return hasattr(thing, "get_params") and not isinstance(thing, type)
 
 
-def is_splitter(thing: Any) -> bool:
+def is_splitter(thing: object) -> bool:
     return hasattr(type(thing), "split") and hasattr(type(thing), "get_n_splits")
 
 
-def is_shared(part: Any) -> bool:
+def is_shared(part: object) -> bool:
     """Whether `clone` hands back the caller's own object, as it does a `FrozenEstimator`."""
     method = getattr(type(part), "__sklearn_clone__", BaseEstimator.__sklearn_clone__)
     return method is not BaseEstimator.__sklearn_clone__ and clone(part) is part
@@ -107,7 +107,7 @@ def settings_of(thing: Any) -> Mapping[Any, Any]:
     return thing if isinstance(thing, Mapping) else {}
 
 
-def parts_of(thing: Any, name: str = "") -> Iterator[tuple[str, Any]]:
+def parts_of(thing: object, name: str = "") -> Iterator[tuple[str, Any]]:
     """Yield `thing` and its settings at any depth, grids included, each with its short name.
 
     A shared part is not entered: its settings play no part in a fit.
@@ -123,10 +123,10 @@ def parts_of(thing: Any, name: str = "") -> Iterator[tuple[str, Any]]:
                 yield from parts_of(item, name)
 
 
-def frozen_parts(estimator: Any) -> list[Any]:
+def frozen_parts(estimator: BaseEstimator) -> list[Any]:
     return [part for _, part in parts_of(estimator) if isinstance(part, FrozenEstimator)]
 
 
-def holds_frozen_step(estimator: Any) -> bool:
+def holds_frozen_step(estimator: BaseEstimator) -> bool:
     """Whether part of an estimator ignores `fit`, and so may have seen the certifying rows."""
     return bool(frozen_parts(estimator))

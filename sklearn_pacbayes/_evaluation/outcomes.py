@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
 from .._certificate.assumptions import Assumption, assume, list_assumptions
 from .._metrics import Metric, Outcomes, Subgroups
@@ -90,7 +91,7 @@ def outcomes_of(truth: Truth, predictions: Any, loss: Loss, own: RowLoss | None 
 
 
 def answers_of(
-    model: Any, X: Any, truth: Truth, metrics: Sequence[Metric] | None
+    model: BaseEstimator, X: object, truth: Truth, metrics: Sequence[Metric] | None
 ) -> dict[str, Any]:
     """Call ``predict``, and only such other methods as the metrics need."""
     methods = dict.fromkeys(["predict", *scoring_methods(model, truth.classes, metrics).values()])
@@ -98,7 +99,11 @@ def answers_of(
 
 
 def judge(
-    model: Any, answers: dict[str, Any], truth: Truth, loss: Loss, metrics: Sequence[Metric] | None
+    model: BaseEstimator,
+    answers: dict[str, Any],
+    truth: Truth,
+    loss: Loss,
+    metrics: Sequence[Metric] | None,
 ) -> Outcomes:
     """Return the outcomes of a fitted model, given its `answers_of`."""
     n_rows = count_rows(truth.y)

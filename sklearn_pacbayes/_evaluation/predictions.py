@@ -226,7 +226,7 @@ def _check_given(given: Mapping[str, object], loss: Loss) -> None:
 
 
 def _read_answers(
-    y_true: Any, answers: Mapping[str, Any], loss: Loss, wants_classes: bool
+    y_true: ArrayLike, answers: Mapping[str, Any], loss: Loss, wants_classes: bool
 ) -> tuple[Any, dict[str, Any], Target]:
     """Return the truth and the predictions, checked, and what kind of truth that is."""
     layouts = {name: target_of(values) for name, values in answers.items()}

@@ -47,7 +47,7 @@ def _probes(expected: list[Any]) -> list[Array]:
     return [alike[:_BATCH_SIZE], (others if len(others) else alike)[:1]]
 
 
-def check_row_by_row(method: Callable[[Any], Any], name: str, X: Any, answers: Any) -> None:
+def check_row_by_row(method: Callable[[Any], Any], name: str, X: object, answers: Any) -> None:
     """Raise unless `method` gives a few rows of X, by themselves, the same `answers`."""
     expected = _listed(answers, np.arange(min(count_rows(X), N_ROWS_PROBED)))
     for rows in _probes(expected):

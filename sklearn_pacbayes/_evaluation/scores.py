@@ -1,9 +1,9 @@
 """Scores and probabilities, from a model or as they are given, matched to their classes."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from .._certificate.wording import limit_text, some_of
 from .._metrics import METRICS, Metric, Outcomes, rate_of
@@ -126,7 +126,7 @@ def scoring_methods(
 
 
 def model_scores(
-    model: Any, method: str, answer: object, classes: Array, member: str
+    model: BaseEstimator, method: str, answer: object, classes: Array, member: str
 ) -> dict[int, Array]:
     """Return a model's scores by class, as `Outcomes` holds them in `member`."""
     scores, own = as_scores(method, answer), np.asarray(model.classes_)

@@ -6,6 +6,7 @@ from hashlib import sha256
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._validation import Array
 from .._validation.rows import check_one_label_per_row, library_of, names_of
@@ -25,7 +26,7 @@ class RowRecord(NamedTuple):
     sketch: dict[str, Any]  # for `seen_before`
 
 
-def record_rows(X: Any, y: Any, groups: Array | None = None) -> RowRecord:
+def record_rows(X: object, y: Any, groups: Array | None = None) -> RowRecord:
     hashes, outputs = _hash_examples(X, y)
     digest, (distinct, counts) = _digest(hashes), np.unique(hashes, return_counts=True)
     n_repeated = len(hashes) - len(distinct)
@@ -39,7 +40,7 @@ def record_rows(X: Any, y: Any, groups: Array | None = None) -> RowRecord:
     return RowRecord(digest, n_repeated, doubt, sketch | {"columns": _column_names(X)})
 
 
-def seen_before(sketch: dict[str, Any] | None, X: Any, y: Any) -> Overlap:
+def seen_before(sketch: dict[str, Any] | None, X: object, y: Any) -> Overlap:
     """Say how many of these rows are the sketched ones, beyond what chance explains.
 
     "none" is no proof: a sketch checks a few hundred rows, and common rows recur anyway.
@@ -53,7 +54,7 @@ def seen_before(sketch: dict[str, Any] | None, X: Any, y: Any) -> Overlap:
     return max(found, key=["none", "some", "all"].index)
 
 
-def _column_names(X: Any) -> list[str]:
+def _column_names(X: object) -> list[str]:
     names = (X.dtype.names or ()) if isinstance(X, np.ndarray) else names_of(X)
     return [str(name) for name in names]
 
@@ -72,7 +73,7 @@ def _arrangements(X: Any, fitted: list[str]) -> list[Any]:
     return [X, X.select(order) if library_of(X) == "pyarrow" else X[fitted]]
 
 
-def _hash_examples(X: Any, y: Any) -> tuple[Array, Array]:
+def _hash_examples(X: object, y: ArrayLike) -> tuple[Array, Array]:
     """Return the hashes of the rows with their outputs, and of the outputs alone."""
     rows = hash_rows(X)
     outputs = np.zeros_like(rows) if y is None else hash_rows(y)
@@ -84,7 +85,9 @@ def _digest(hashes: Array) -> str:
     return sha256(hashes.astype("<u8", copy=False).data).hexdigest()
 
 
-def _describe_copies(X: Any, rows: Array, hashes: Array, outputs: Array) -> dict[str, str] | None:
+def _describe_copies(
+    X: object, rows: Array, hashes: Array, outputs: Array
+) -> dict[str, str] | None:
     """Return the facts of a warning, if these rows repeat more often than chance explains."""
     counts = np.unique(hashes, return_counts=True)[1]
     first = rows[np.argsort(hashes)[counts.cumsum() - counts]]

@@ -90,7 +90,7 @@ def keys_of_objects(values: list[Any]) -> Array:
     return np.fromiter(map(_key, values), np.uint64, len(values))
 
 
-def _key(value: Any) -> int:
+def _key(value: object) -> int:
     if isinstance(value, str):
         n_words = len(value.split(maxsplit=_MOST_SHORT_PARTS))
         return _hash(str.__repr__(value), n_words > _MOST_SHORT_PARTS)
@@ -121,7 +121,7 @@ def _hash(text: str, is_long: bool) -> int:
     return (int.from_bytes(_digest(text), "little") | _HASHED) & ~_LONG_FLAG | is_long
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> Any:
     """Return a scalar as None, an int, a float or a NumPy time, if it equals one."""
     if is_missing(value):
         return None
@@ -137,7 +137,7 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def _as_text(value: Any, depth: int, cache: dict[tuple[int, int], tuple[Any, str]]) -> str:
+def _as_text(value: object, depth: int, cache: dict[tuple[int, int], tuple[Any, str]]) -> str:
     """Write any value as text. `depth` cuts cycles short, and `cache` holds shared parts."""
     if isinstance(value, str):
         return str.__repr__(value)

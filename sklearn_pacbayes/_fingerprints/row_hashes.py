@@ -60,7 +60,7 @@ def _terms(keys: Array, factors: Array) -> Array:
     return keys
 
 
-def hash_rows(X: Any) -> Array:
+def hash_rows(X: object) -> Array:
     X = _readable(X)
     sums = np.zeros(count_rows(X), np.uint64)
     if (columns := columns_of(X)) is not None:
@@ -84,7 +84,7 @@ def hash_rows(X: Any) -> Array:
     return sums
 
 
-def key_table(X: Any, rows: Array) -> Array:
+def key_table(X: object, rows: Array) -> Array:
     """Return the keys of some rows as a table. In a wide one, some columns are summed."""
     X = _readable(take_rows(X, rows))
     if (columns := columns_of(X)) and len(columns) <= _MOST_COLUMNS:
@@ -120,7 +120,7 @@ def _as_table(cells: _Ragged) -> Array:
     return table
 
 
-def _readable(X: Any) -> Any:
+def _readable(X: object) -> Any:
     """Return a table of several columns, a CSR matrix, or a NumPy array."""
     X = indexable(X)
     if sparse.issparse(X):
@@ -137,7 +137,7 @@ def _readable(X: Any) -> Any:
     return X[:, 0] if X.dtype == object and X.shape[1:] == (1,) else X
 
 
-def _is_array_of_cells(X: Any) -> bool:
+def _is_array_of_cells(X: object) -> bool:
     """Whether X is an array whose entries are cells, and not whole rows."""
     if not isinstance(X, np.ndarray):
         return False
@@ -188,5 +188,5 @@ def _cells(row: Any) -> Any:
     return row
 
 
-def _is_sequence(item: Any) -> bool:
+def _is_sequence(item: object) -> bool:
     return isinstance(item, list | tuple) or (isinstance(item, np.ndarray) and item.ndim > 0)

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn import get_config
+from sklearn.base import BaseEstimator
 from sklearn.feature_selection import RFECV
 from sklearn.utils.metadata_routing import get_routing_for_object, process_routing
 from sklearn.utils.validation import has_fit_parameter
@@ -20,7 +22,9 @@ from .._validation.rows import count_rows
 _VALIDATION_MARKS = {"eval", "val", "valid", "validation"}
 
 
-def routed_params(owner: Any, groups: Any, params: Mapping[str, Any]) -> dict[str, Any]:
+def routed_params(
+    owner: BaseEstimator, groups: ArrayLike | None, params: Mapping[str, Any]
+) -> dict[str, Any]:
     """Return the parameters for ``owner.estimator.fit``, with the groups if it asks for them."""
     with_groups = dict(params) if groups is None else {**params, "groups": groups}
     if not get_config()["enable_metadata_routing"] or _cannot_request(owner.estimator):
@@ -37,15 +41,15 @@ def routed_params(owner: Any, groups: Any, params: Mapping[str, Any]) -> dict[st
         raise
 
 
-def _cannot_request(part: Any) -> bool:
+def _cannot_request(part: object) -> bool:
     return hasattr(part, "fit") and not hasattr(part, "get_metadata_routing")
 
 
-def splits_by_group(part: Any) -> bool:
+def splits_by_group(part: object) -> bool:
     return is_splitter(part) and bool(get_routing_for_object(part).consumes("split", ["groups"]))
 
 
-def _takes_groups(estimator: Any) -> bool:
+def _takes_groups(estimator: BaseEstimator) -> bool:
     if has_fit_parameter(estimator, "groups"):
         return True
     # Without routing, only these hand groups on to their splitter.
@@ -54,7 +58,7 @@ def _takes_groups(estimator: Any) -> bool:
     return hands_on and splits_by_group(getattr(estimator, "cv", None))
 
 
-def per_row_names(params: Mapping[str, Any], X: Any) -> list[str]:
+def per_row_names(params: Mapping[str, Any], X: object) -> list[str]:
     """Name the parameters that have an entry for each row of X, and so are cut with it."""
     names = [name for name, value in params.items() if _has_length(value, count_rows(X))]
     if any(_is_for_validation(name) and params[name] is X for name in names):
@@ -66,13 +70,13 @@ def _is_for_validation(name: str) -> bool:
     return not _VALIDATION_MARKS.isdisjoint(name.rpartition("__")[2].split("_"))
 
 
-def _has_length(value: Any, n_rows: int) -> bool:
+def _has_length(value: object, n_rows: int) -> bool:
     if hasattr(value, "shape"):
         return tuple(value.shape[:1]) == (n_rows,)
     return isinstance(value, list | tuple) and len(value) == n_rows
 
 
-def doubts_of_params(params: Mapping[str, Any], X: Any, y: Any) -> Iterator[Doubt]:
+def doubts_of_params(params: Mapping[str, Any], X: object, y: ArrayLike) -> Iterator[Doubt]:
     """Doubt the parameters through which a clone may see the rows that certify it."""
     cut = per_row_names(params, X)
     whole = {name: value for name, value in params.items() if name not in cut}
@@ -86,13 +90,13 @@ def doubts_of_params(params: Mapping[str, Any], X: Any, y: Any) -> Iterator[Doub
         yield Doubt(assume("other_validation_rows"))
 
 
-def _n_dimensions(value: Any) -> int:
+def _n_dimensions(value: object) -> int:
     if isinstance(value, list | tuple):
         return 1 + _n_dimensions(value[0]) if value else 0
     return len(getattr(value, "shape", ()))
 
 
-def _unpacked(value: Any, n_dimensions: int) -> Iterator[Any]:
+def _unpacked(value: object, n_dimensions: int) -> Iterator[Any]:
     """Take apart containers such as ``[(X, y)]``, down to items of at most these dimensions."""
     if isinstance(value, Mapping):
         for item in value.values():

@@ -20,6 +20,7 @@ from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
 from sklearn.preprocessing import Normalizer
 
@@ -55,7 +56,9 @@ _Reference = tuple[str | None, Any]
 _Holder = tuple[str, Any]
 
 
-def parameters_to_search(model: Any, inner_parameter: str | None, inner: Any) -> list[_Holder]:
+def parameters_to_search(
+    model: BaseEstimator, inner_parameter: str | None, inner: BaseEstimator | None
+) -> list[_Holder]:
     """Return a model's parameters, with `inner` cloned: what is still fitted then stays so."""
     settings = model.get_params(deep=False)
     if inner_parameter is not None:
@@ -82,7 +85,7 @@ def doubts_of_fitted_objects(
 
 
 def assumptions_of_parameters(
-    model: Any, inner_parameter: str | None, inner: Any, digest: str
+    model: BaseEstimator, inner_parameter: str | None, inner: BaseEstimator | None, digest: str
 ) -> tuple[Assumption, ...]:
     """For a fit: refuse or warn of the fitted objects in its parameters, and list them."""
     holders = parameters_to_search(model, inner_parameter, inner)
@@ -92,7 +95,7 @@ def assumptions_of_parameters(
     return announce(doubts_of_fitted_objects(holders, digest, cure))
 
 
-def digest_of(fitted: Any) -> str | None:
+def digest_of(fitted: BaseEstimator) -> str | None:
     """Return the digest of the rows that a model was fitted on, if it is one of ours."""
     certificate = getattr(unwrap(fitted).model, "certificate_", None)
     return getattr(getattr(certificate, "provenance", None), "data_digest", None)
@@ -115,7 +118,7 @@ def fitted_objects(root: Any) -> Iterator[tuple[str, Any]]:
         yield f"more than {MOST_OBJECTS:,} objects, any of which may be fitted", None
 
 
-def _describe(fitted: Any, name: str | None) -> str:
+def _describe(fitted: BaseEstimator, name: str | None) -> str:
     place = "" if name is None else f" (in {name!r})"
     if type(fitted) is FrozenEstimator:
         return f"a fitted {type(fitted.estimator).__name__} that is frozen{place}"
@@ -126,11 +129,11 @@ def _has_method(kind: type, *names: str) -> bool:
     return any(name in vars(ancestor) for ancestor in kind.__mro__ for name in names)
 
 
-def _is_empty(value: Any) -> bool:
+def _is_empty(value: object) -> bool:
     return value is None or (type(value) in (dict, list, set, tuple) and not value)
 
 
-def _is_fitted(thing: Any) -> bool:
+def _is_fitted(thing: object) -> bool:
     kind = type(thing)
     learns = _has_method(kind, "fit", "partial_fit")
     if not learns and not _has_method(kind, *_METHODS_OF_TRAINED_MODELS):
@@ -161,7 +164,7 @@ def _changed_since_init(kind: type, state: dict[str, Any]) -> dict[str, Any]:
     initial = [state[name] for name in parameters & state.keys()]
     initial += [constant for code in codes for constant in code.co_consts]
 
-    def is_initial(value: Any) -> bool:
+    def is_initial(value: object) -> bool:
         is_scalar = type(value) in (int, float, str)  # a pickle keeps their value, not identity
         return any(
             x is value or (is_scalar and type(x) is type(value) and x == value) for x in initial
@@ -192,7 +195,7 @@ def _codes(method: Any) -> Iterator[CodeType]:
         method = vars(method).get("__wrapped__")
 
 
-def _attributes(thing: Any) -> dict[str, Any]:
+def _attributes(thing: object) -> dict[str, Any]:
     """Return what `vars` would, without running the object's own ``__getattribute__``."""
     with suppress(AttributeError, TypeError):
         if type(found := object.__getattribute__(thing, "__dict__")) is dict:

@@ -5,7 +5,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.preprocessing import TargetEncoder
 
@@ -14,7 +14,7 @@ from .._validation import Array
 from .._validation.parameters import is_integer
 
 
-def clone_of(estimator: Any) -> Any:
+def clone_of(estimator: BaseEstimator) -> Any:
     """Return scikit-learn's clone, or a deep copy of what has no ``get_params``."""
     try:
         return clone(estimator, safe=False)
@@ -24,7 +24,7 @@ def clone_of(estimator: Any) -> Any:
         raise
 
 
-def _copied_lists(estimator: Any) -> list[str]:
+def _copied_lists(estimator: BaseEstimator) -> list[str]:
     """Name the list parameters that `clone` refuses because they are copied, as CatBoost's are."""
     return [
         name
@@ -34,7 +34,7 @@ def _copied_lists(estimator: Any) -> list[str]:
     ]
 
 
-def seeded_clone(estimator: Any, rng: np.random.Generator) -> Any:
+def seeded_clone(estimator: BaseEstimator, rng: np.random.Generator) -> Any:
     """Return a clone in which every seed that the caller left unset is drawn from `rng`."""
     copy = clone_of(estimator)
     if copy is estimator or not hasattr(copy, "get_params"):
@@ -54,7 +54,7 @@ def _draw(rng: np.random.Generator) -> int:
     return int(rng.integers(2**31))
 
 
-def _is_seed(name: Any) -> bool:
+def _is_seed(name: object) -> bool:
     return isinstance(name, str) and name.rpartition("__")[2] == "random_state"
 
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
 
 from .._evaluation.models import parts_of
@@ -69,7 +70,7 @@ class Training(NamedTuple):
             )
 
     def fit_clone(
-        self, estimator: Any, held_out: Array, seed: np.random.SeedSequence, where: str
+        self, estimator: BaseEstimator, held_out: Array, seed: np.random.SeedSequence, where: str
     ) -> tuple[Any, Any]:
         """Return a clone fitted on all other rows, and the held-out rows as it takes them."""
         rows = other_rows(held_out, self.n_rows)
@@ -86,7 +87,7 @@ class Training(NamedTuple):
                 raise
         return fitted, self.inputs(held_out, rows)
 
-    def _advice(self, estimator: Any, rows: Array, where: str) -> Iterator[str]:
+    def _advice(self, estimator: BaseEstimator, rows: Array, where: str) -> Iterator[str]:
         """Say where a fit failed, and name a cure for each cause that is known to be present."""
         given = f", given {', '.join(self.params)}" if self.params else ""
         yield (
@@ -112,7 +113,7 @@ class Training(NamedTuple):
 
 
 @contextmanager
-def explaining_prediction(estimator: Any, rows: str) -> Iterator[None]:
+def explaining_prediction(estimator: BaseEstimator, rows: str) -> Iterator[None]:
     """Add to an error which rows the estimator failed on, and the cure if an encoder is strict."""
     try:
         yield

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._certificate.certificate import Certificate
 from .._certificate.records import Guarantee, Label
@@ -151,7 +152,7 @@ class CertificateMonitor:
         self._certificate, self._alpha = certificate, float(alpha)
         self._progress = _Progress(Bets.against(self._watch.bound), History.none())
 
-    def update(self, y_true: Any, y_pred: Any, groups: Any = None) -> Self:
+    def update(self, y_true: ArrayLike, y_pred: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Take the next labelled predictions. A batch that is refused changes nothing.
 
         Parameters
@@ -276,7 +277,7 @@ class CertificateMonitor:
         self._progress = _Progress(**{**progress, **parts})
 
 
-def _last_group(groups: Any, previous: str | None) -> str:
+def _last_group(groups: ArrayLike | None, previous: str | None) -> str:
     """Return a digest of a batch's last group, and warn if the batch continues the one before."""
     names = groups if isinstance(groups, list | tuple) else np.asarray(groups).ravel()
     first, last = (

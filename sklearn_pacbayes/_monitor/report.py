@@ -15,6 +15,8 @@ from .._validation import Array
 from .watch import Watch
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from .monitor import CertificateMonitor
 
 # After an alarm the evidence can grow by thousands of powers of ten, which would flatten the rest.
@@ -76,7 +78,7 @@ def describe(monitor: CertificateMonitor) -> str:
     return as_text([Section((verdict, _figures(monitor), advice)), Section((meaning,))])
 
 
-def draw(monitor: CertificateMonitor, ax: Any) -> Any:
+def draw(monitor: CertificateMonitor, ax: Axes) -> Any:
     ax = axes_or_new(ax)
     upper = _split_off_upper_half(ax)
     ends, peaks, totals = monitor._progress.history.curves()
@@ -112,7 +114,7 @@ def _split_off_upper_half(ax: Any) -> Any:
     return ax.figure.add_subplot(halves[0], sharex=ax)
 
 
-def _draw_metric(ax: Any, watch: Watch, ends: Array, totals: Array) -> None:
+def _draw_metric(ax: Axes, watch: Watch, ends: Array, totals: Array) -> None:
     lag = max(len(ends) // _N_WINDOWS, 1)
     recent = totals[lag:] - totals[:-lag]
     with np.errstate(invalid="ignore"):  # where nothing has counted, the curve has a gap

@@ -40,7 +40,7 @@ class Watch(NamedTuple):
         value = self.guarantee.value
         return value if self.guarantee.side == "upper" else 1 - value
 
-    def losses(self, y_true: Any, y_pred: Any, groups: Any) -> Array:
+    def losses(self, y_true: ArrayLike, y_pred: ArrayLike, groups: ArrayLike | None) -> Array:
         """Return each unit's loss, or NaN if the metric does not count it."""
         n_rows = _count_pairs(y_true, y_pred)
         if n_rows == 0:
@@ -58,7 +58,7 @@ class Watch(NamedTuple):
         losses[is_counted] = values
         return losses
 
-    def _group_codes(self, groups: Any, n_rows: int) -> Array | None:
+    def _group_codes(self, groups: ArrayLike | None, n_rows: int) -> Array | None:
         if self.unit == "group" and groups is None:
             raise ValueError(
                 "This certificate is about groups, so update needs groups=, the group of each row. "
@@ -72,7 +72,7 @@ class Watch(NamedTuple):
             )
         return encode_groups(groups, n_rows)
 
-    def _outcomes(self, y_true: Any, y_pred: Any, n_rows: int) -> Outcomes:
+    def _outcomes(self, y_true: ArrayLike, y_pred: ArrayLike, n_rows: int) -> Outcomes:
         if self.metric.needs == "covered":
             return self._coverage(y_true, y_pred, n_rows)
         if self.loss is not None:
@@ -124,7 +124,7 @@ class Watch(NamedTuple):
                 return
 
 
-def _count_pairs(y_true: Any, y_pred: Any) -> int:
+def _count_pairs(y_true: ArrayLike, y_pred: ArrayLike) -> int:
     try:
         n_true, n_predicted = count_rows(y_true), count_rows(y_pred)
     except TypeError:

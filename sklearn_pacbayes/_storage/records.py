@@ -16,7 +16,7 @@ _TOLERANCE = {"rel_tol": 1e-6, "abs_tol": 1e-9}
 _annotations = cache(get_type_hints)
 
 
-def as_plain(value: Any) -> Any:
+def as_plain(value: object) -> Any:
     """Use dicts and lists alone, so that a round trip through JSON changes nothing."""
     if isinstance(value, float | int | str):
         return value
@@ -35,7 +35,7 @@ def read_record(kind: type[Record], stored: Mapping[str, Any]) -> Record:
     return kind(**{name: _read(name, annotations[name], item) for name, item in stored.items()})
 
 
-def _read(name: str, annotation: Any, value: Any) -> Any:
+def _read(name: str, annotation: Any, value: object) -> Any:
     if isinstance(annotation, type) and _is_of(annotation, value):
         return value
     origin, parts = get_origin(annotation), get_args(annotation)

@@ -48,15 +48,15 @@ class ThresholdMetaEstimator(SplitMetaEstimator, ClassifierMetaEstimator):
         """Return one score for each row, from the estimator's response in float64."""
         raise NotImplementedError
 
-    def _is_positive(self, inputs: Any, truth: Truth) -> Array:
+    def _is_positive(self, inputs: object, truth: Truth) -> Array:
         """Return which rows belong above the threshold; `inputs` are as `estimator_` takes them."""
         raise NotImplementedError
 
-    def _outcome(self, X: Any, truth: Truth) -> tuple[Array, Array]:
+    def _outcome(self, X: object, truth: Truth) -> tuple[Array, Array]:
         """Return, through the public methods, which rows are above and which belong there."""
         raise NotImplementedError
 
-    def _respond(self, inputs: Any) -> Array:
+    def _respond(self, inputs: object) -> Array:
         response = np.asarray(getattr(self.estimator_, self._response)(inputs))
         if response.ndim not in (1, 2) or len(response) != count_rows(inputs):
             raise ValueError(
@@ -74,7 +74,7 @@ class ThresholdMetaEstimator(SplitMetaEstimator, ClassifierMetaEstimator):
             )
         return self._score_of(response[:, 0] if response.shape[1:] == (1,) else response)
 
-    def _scores(self, inputs: Any) -> Array:
+    def _scores(self, inputs: object) -> Array:
         return self._as_scores(self._respond(inputs))
 
     def _scored_others(self, training: Training, rows: Array, rng: np.random.Generator) -> Scored:
@@ -187,7 +187,7 @@ class ThresholdMetaEstimator(SplitMetaEstimator, ClassifierMetaEstimator):
         assert isinstance(evidence, ThresholdEvidence)
         return evidence
 
-    def _recertify(self, X: Any, truth: Truth) -> Certificate:
+    def _recertify(self, X: object, truth: Truth) -> Certificate:
         is_above, is_positive = self._outcome(X, truth)
         rows = Scored(self._scores(self._inputs(X)), is_positive, truth.groups)
         return replace(self.certificate_, **self._counted(self._evidence, is_above, rows))

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
 from .._certificate.evidence.thresholds import TARGETS
 from .._evaluation.outcomes import Truth
-from .._validation import Array
+from .._validation import Array, Label, Seed
 from .._validation.labels import plain_label, positions_in
 from .._validation.parameters import Rule, is_number, one_of, require
 from .base import ThresholdMetaEstimator
@@ -119,14 +120,14 @@ class CertifiedThresholdClassifier(ThresholdMetaEstimator):
 
     def __init__(
         self,
-        estimator: Any,
+        estimator: BaseEstimator,
         *,
         target: Mapping[str, float],
-        pos_label: Any = None,
+        pos_label: Label | None = None,
         certify_size: float = 1 / 3,
         response_method: str = "auto",
         delta: float = 0.05,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.estimator = estimator
         self.target = target
@@ -175,19 +176,19 @@ class CertifiedThresholdClassifier(ThresholdMetaEstimator):
         scores = response if response.ndim == 1 else response[:, 1] - response[:, 0]
         return scores if self._positive else -scores
 
-    def _is_positive(self, inputs: Any, truth: Truth) -> Array:
+    def _is_positive(self, inputs: object, truth: Truth) -> Array:
         return np.asarray(truth.labels == self._positive)
 
-    def _outcome(self, X: Any, truth: Truth) -> tuple[Array, Array]:
+    def _outcome(self, X: object, truth: Truth) -> tuple[Array, Array]:
         predicted = positions_in(self.classes_, np.asarray(self.predict(X)))
         return predicted == self._positive, self._is_positive(X, truth)
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: object) -> Array:
         """Return the positive label where the score reaches `threshold_`, and else the other."""
         is_above = self._scores(self._inputs(X)) >= self.threshold_
         return self.classes_[np.where(is_above, self._positive, 1 - self._positive)]
 
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: object) -> Array:
         """Return the distance from `threshold_`: positive where `predict` gives ``classes_[1]``.
 
         ``predict_proba`` is not shifted. It stays the estimator's own estimate, so its largest

@@ -1,9 +1,11 @@
 """The plot of the observed metrics against the threshold."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from .._certificate.evidence.thresholds import claim, spoken
@@ -15,6 +17,9 @@ from .._validation import Array
 from .._validation.rows import count_rows
 from .base import ThresholdMetaEstimator
 from .sweep import Scored, observed_curve
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 # The metrics that get worse as each target gets stricter.
 _TRADED_AGAINST = {
@@ -85,13 +90,13 @@ class ThresholdDisplay:
     @classmethod
     def from_estimator(
         cls,
-        estimator: Any,
+        estimator: BaseEstimator,
         X: Any = None,
         y: Any = None,
         *,
         groups: Any = None,
         metrics: Sequence[str] | None = None,
-        ax: Any = None,
+        ax: "Axes | None" = None,
     ) -> Self:
         """Plot a fitted `CertifiedThresholdClassifier` or `CertifiedSelectiveClassifier`.
 
@@ -185,7 +190,9 @@ class ThresholdDisplay:
             self.target_lines_[name] = ax.axhline(value, color=colour, ls="--", lw=1, label=label)
 
 
-def _curve_on(model: ThresholdMetaEstimator, X: Any, y: Any, groups: Any) -> dict[str, Array]:
+def _curve_on(
+    model: ThresholdMetaEstimator, X: object, y: ArrayLike, groups: ArrayLike | None
+) -> dict[str, Array]:
     check_beside({"X": X, "y": y}, groups=groups)
     truth = read_truth(y, groups, count_rows(X), model.classes_)
     has_positive = model._evidence.positive_label is not None

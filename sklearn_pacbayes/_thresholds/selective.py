@@ -3,11 +3,13 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
 from .._evaluation.losses import predicted_indices
 from .._evaluation.outcomes import Truth
 from .._evaluation.row_by_row import check_row_by_row
-from .._validation import Array
+from .._validation import Array, Seed
 from .._validation.parameters import OPEN_SHARE
 from .._validation.rows import count_rows
 from .base import ThresholdMetaEstimator
@@ -89,12 +91,12 @@ class CertifiedSelectiveClassifier(ThresholdMetaEstimator):
 
     def __init__(
         self,
-        estimator: Any,
+        estimator: BaseEstimator,
         *,
         max_error: float = 0.05,
         certify_size: float = 1 / 3,
         delta: float = 0.05,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.estimator = estimator
         self.max_error = max_error
@@ -115,24 +117,24 @@ class CertifiedSelectiveClassifier(ThresholdMetaEstimator):
         second, best = np.partition(response, -2, axis=1)[:, -2:].T
         return best - second
 
-    def _is_right(self, predictions: Any, truth: Truth) -> Array:
+    def _is_right(self, predictions: ArrayLike, truth: Truth) -> Array:
         assert truth.classes is not None
         return predicted_indices(truth.classes, predictions, count_rows(truth.y)) == truth.labels
 
-    def _is_positive(self, inputs: Any, truth: Truth) -> Array:
+    def _is_positive(self, inputs: object, truth: Truth) -> Array:
         predictions = self.estimator_.predict(inputs)
         is_right = self._is_right(predictions, truth)
         check_row_by_row(self.estimator_.predict, "predict", inputs, predictions)
         return is_right
 
-    def _outcome(self, X: Any, truth: Truth) -> tuple[Array, Array]:
+    def _outcome(self, X: object, truth: Truth) -> tuple[Array, Array]:
         return np.asarray(self.answers(X)), self._is_right(self.predict(X), truth)
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: object) -> Any:
         """Return the label of `estimator_` for every row, whether or not it is answered."""
         X = self._inputs(X)
         return self.estimator_.predict(X)
 
-    def answers(self, X: Any) -> Array:
+    def answers(self, X: object) -> Array:
         """Return a mask of the rows whose label the guarantee covers; the rest are for a person."""
         return self._scores(self._inputs(X)) >= self.threshold_

@@ -11,7 +11,7 @@ Array: TypeAlias = NDArray[Any]
 # A class as a certificate records it.
 Label: TypeAlias = str | int | float | bool
 
-Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+Seed: TypeAlias = int | np.integer | np.random.RandomState | np.random.Generator | None
 
 # A two-dimensional NumPy array or a SciPy sparse array; SciPy ships no type information.
 Matrix: TypeAlias = Any

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from . import Array
 from .alerts import warn
@@ -35,7 +36,9 @@ def encode_groups(groups: Any, n_rows: int) -> Array | None:
     return codes
 
 
-def warn_of_mistaken_groups(groups: Any, delta: float, n_certifying: int | None = None) -> bool:
+def warn_of_mistaken_groups(
+    groups: ArrayLike | None, delta: float, n_certifying: int | None = None
+) -> bool:
     """Warn if valid `groups` look like weights or subgroups, and return whether they do.
 
     `n_certifying` is the number of groups that a guarantee at `delta` rests on; by default, all.
@@ -62,13 +65,13 @@ def warn_of_mistaken_groups(groups: Any, delta: float, n_certifying: int | None 
     return True
 
 
-def _as_names(groups: Any) -> Array:
+def _as_names(groups: ArrayLike | None) -> Array:
     # From a list, NumPy would round large numbers, or turn NaN into text.
     names = as_objects(groups) if isinstance(groups, list | tuple) else np.asarray(groups)
     return names[:, 0] if names.ndim == 2 and names.shape[1] == 1 else names
 
 
-def _is_missing(name: Any) -> bool:
+def _is_missing(name: object) -> bool:
     if name is None or (isinstance(name, str) and not name.strip()):
         return True
     try:
@@ -77,7 +80,7 @@ def _is_missing(name: Any) -> bool:
         return True
 
 
-def _missing(row: int, name: Any) -> ValueError:
+def _missing(row: int, name: object) -> ValueError:
     return ValueError(
         f"groups has a missing value, {name!r}, at row {row}. Give every row its group, or drop "
         "the rows whose group is unknown: they may belong to any other."

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.utils import check_random_state
 
+from . import Seed
 from .alerts import warn
 
 
@@ -88,6 +89,6 @@ def seed_sequence(random_state: Any) -> np.random.SeedSequence:
     return np.random.SeedSequence(list(check_random_state(random_state).bytes(16)))
 
 
-def prediction_rng(random_state: Any) -> np.random.Generator:
+def prediction_rng(random_state: Seed) -> np.random.Generator:
     """Return the generator of a Gibbs prediction; None is fresh entropy, whatever was seeded."""
     return np.random.default_rng(None if random_state is None else seed_sequence(random_state))

@@ -14,7 +14,7 @@ from . import Array
 _BLOCK_ELEMENTS = 2**18
 
 
-def library_of(X: Any) -> str:
+def library_of(X: object) -> str:
     """Name the library of a container, or of its base class, without importing any."""
     for kind in type(X).__mro__:
         if (name := kind.__module__.partition(".")[0]) in ("pandas", "polars", "pyarrow"):
@@ -22,13 +22,13 @@ def library_of(X: Any) -> str:
     return ""
 
 
-def indexable(X: Any) -> Any:
+def indexable(X: object) -> Any:
     """Return X itself, or an array if X offers its rows in no other way."""
     has_rows = hasattr(X, "__getitem__") and (hasattr(X, "__len__") or hasattr(X, "shape"))
     return np.asarray(X) if hasattr(X, "__array__") and not has_rows else X
 
 
-def count_rows(X: Any) -> int:
+def count_rows(X: object) -> int:
     X = indexable(X)
     shape = getattr(X, "shape", None)
     if shape is not None and len(shape):
@@ -49,7 +49,7 @@ def check_one_label_per_row(n_rows: int, n_labels: int) -> None:
         )
 
 
-def take_rows(X: Any, rows: Array) -> Any:
+def take_rows(X: object, rows: Array) -> Any:
     """Select rows by position. Arrays and frames keep their type, and sparse ones become CSR."""
     X, rows = indexable(X), np.asarray(rows)
     rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp, copy=False)
@@ -59,7 +59,7 @@ def take_rows(X: Any, rows: Array) -> Any:
     return _safe_indexing(X if hasattr(X, "__getitem__") else list(X), rows)
 
 
-def is_table(X: Any) -> bool:
+def is_table(X: object) -> bool:
     """Whether X is a pandas, polars or Arrow table."""
     return bool(library_of(X)) and len(getattr(X, "shape", ())) == 2
 
@@ -102,14 +102,14 @@ def as_objects(items: Any) -> Array:
     return np.fromiter(items, dtype=object, count=len(items))
 
 
-def is_missing(value: Any) -> bool:
+def is_missing(value: object) -> bool:
     """Whether a value is None, NaN, NaT, pandas' NA or masked."""
     if isinstance(value, float | np.floating | np.datetime64 | np.timedelta64):
         return bool(value != value)
     return value is None or type(value).__name__ in ("NAType", "NaTType", "MaskedConstant")
 
 
-def as_numpy_time(value: Any) -> Any:
+def as_numpy_time(value: object) -> Any:
     """Return a date, a time stamp or a duration as NumPy's, in UTC; anything else as it is."""
     if not isinstance(value, date | timedelta):
         return value

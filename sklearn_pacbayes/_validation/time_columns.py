@@ -58,11 +58,11 @@ def read_columns(X: Any) -> Columns:
     return Columns(len(columns), times, others, "mixed" in contents, _names(X))
 
 
-def _is_numeric_array(X: Any) -> bool:
+def _is_numeric_array(X: object) -> bool:
     return isinstance(X, np.ndarray) and X.dtype.kind in "biuf" and X.ndim > 0
 
 
-def _names(X: Any) -> list[str] | None:
+def _names(X: object) -> list[str] | None:
     """Return the names of a table's columns. As in scikit-learn, only strings are names."""
     if not is_table(X):
         return None
@@ -70,7 +70,7 @@ def _names(X: Any) -> list[str] | None:
     return list(map(str, names)) if all(isinstance(name, str) for name in names) else None
 
 
-def split_columns(X: Any) -> list[Any] | None:
+def split_columns(X: object) -> list[Any] | None:
     if library_of(X):
         columns = columns_of(X)
         return [X] if columns is None and hasattr(X, "__len__") else columns
@@ -146,7 +146,7 @@ def replace_columns(X: Any, new: dict[int, Times]) -> Any:
     return as_objects(list(chain.from_iterable(rows))).reshape(X.shape)
 
 
-def _replace_in_frame(X: Any, new: dict[int, Times]) -> Any:
+def _replace_in_frame(X: object, new: dict[int, Times]) -> Any:
     library, has_columns = library_of(X), is_table(X)
     replace = {"pandas": _in_pandas, "polars": _in_polars, "pyarrow": _in_arrow}[library]
     for index, (values, zone, _) in new.items():

@@ -44,7 +44,7 @@ def record_units(columns: Columns) -> dict[str, Any]:
     return {"times": times, "others": others, "names": columns.names if times else None}
 
 
-def as_numbers(X: Any, columns: Columns, units: dict[str, Any] | None) -> Any:
+def as_numbers(X: object, columns: Columns, units: dict[str, Any] | None) -> Any:
     """Turn times into counts of the fit's unit, or of their own without `units`; NaT into NaN."""
     if columns.has_mixed_column:
         raise ValueError("A column mixes times with other values. Give each column one type.")
@@ -57,7 +57,7 @@ def as_numbers(X: Any, columns: Columns, units: dict[str, Any] | None) -> Any:
     return replace_columns(X, {p.position: Times(_count(p.given.values, p.dtype)) for p in pairs})
 
 
-def in_fitted_units(X: Any, columns: Columns, units: dict[str, Any]) -> Any:
+def in_fitted_units(X: object, columns: Columns, units: dict[str, Any]) -> Any:
     """Return X with its times as the fit had them, for a transformer that may read the ticks."""
     new = {}
     for pair in _pairs(X, columns, units, for_transformer=True):
@@ -155,7 +155,7 @@ def _warn_of_one_zone(title: str, zone: str, fitted_zone: str) -> None:
         )
 
 
-def _is_all_missing(X: Any, position: int) -> bool:
+def _is_all_missing(X: object, position: int) -> bool:
     """Whether a column is all missing, in which case its type says nothing."""
     columns = split_columns(X)
     if columns is None:

@@ -6,6 +6,7 @@ from numbers import Number
 from typing import Any, TypeGuard
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._evaluation.losses import OWN_DISTORTION, WRONG_HEADS, WRONG_SEQUENCE, WRONG_TAGS
 from .._evaluation.models import RowLoss
@@ -29,7 +30,7 @@ def row_loss(decoder: Decoder) -> RowLoss:
     return named._replace(function=function)
 
 
-def distortions(decoder: Any, y_true: Any, y_pred: Any) -> Array:
+def distortions(decoder: Any, y_true: object, y_pred: object) -> Array:
     """Return the distortion of each prediction, checked to lie in [0, 1]."""
     y_pred, y_true = as_examples(y_pred, y_true)
     # A subclass with a distortion of its own may have outputs of any kind.
@@ -82,7 +83,7 @@ def _warn_of_text_against_numbers(y_true: list[Any], y_pred: list[Any]) -> None:
             )
 
 
-def mean_distortion(values: Array, sample_weight: Any) -> float:
+def mean_distortion(values: Array, sample_weight: ArrayLike | None) -> float:
     if sample_weight is None:
         return float(values.mean())
     try:

@@ -4,6 +4,7 @@ from copy import deepcopy
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
@@ -15,7 +16,7 @@ from .._fingerprints import record_rows
 from .._fitting.fitted_objects import assumptions_of_parameters
 from .._fitting.seeding import count_of, split_units
 from .._fitting.tasks import single_blas_thread
-from .._validation import Array
+from .._validation import Array, Seed
 from .._validation.parameters import (
     COUNT,
     COUNT_OR_SHARE,
@@ -140,7 +141,7 @@ class StructuredGibbsClassifier(FittedStateMixin, BaseEstimator):
         n_epochs: int | str = "auto",
         n_draws: int = 32,
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
         verbose: int = 0,
     ) -> None:
         self.decoder = decoder
@@ -154,7 +155,7 @@ class StructuredGibbsClassifier(FittedStateMixin, BaseEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: object, y: object) -> Self:
         """Train the decoder and certify it.
 
         Parameters
@@ -202,7 +203,7 @@ class StructuredGibbsClassifier(FittedStateMixin, BaseEstimator):
         )
         return self
 
-    def predict(self, X: Any) -> list[Any]:
+    def predict(self, X: object) -> list[Any]:
         """Decode with the posterior's mean. The certificate does not cover this.
 
         For a guarantee on it, use `CertifiedClassifier` or `holdout_bound`.
@@ -217,7 +218,7 @@ class StructuredGibbsClassifier(FittedStateMixin, BaseEstimator):
         """
         return self._decode(X, None)
 
-    def sample_predictions(self, X: Any, random_state: Any = None) -> list[Any]:
+    def sample_predictions(self, X: object, random_state: Seed = None) -> list[Any]:
         """Decode each example with fresh weights from the posterior: the certified predictor.
 
         Parameters
@@ -234,7 +235,7 @@ class StructuredGibbsClassifier(FittedStateMixin, BaseEstimator):
         """
         return self._decode(X, prediction_rng(random_state))
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: object, y: object, sample_weight: ArrayLike | None = None) -> float:
         """Return one minus the mean distortion of `predict`.
 
         Parameters
@@ -251,7 +252,7 @@ class StructuredGibbsClassifier(FittedStateMixin, BaseEstimator):
         predictions = self.predict(X)
         return 1 - mean_distortion(distortions(self._decoder, y, predictions), sample_weight)
 
-    def _decode(self, X: Any, rng: np.random.Generator | None) -> list[Any]:
+    def _decode(self, X: object, rng: np.random.Generator | None) -> list[Any]:
         check_is_fitted(self)
         X = as_inputs(X)
         corpus = encode(self._decoder, X)
@@ -264,7 +265,7 @@ class StructuredGibbsClassifier(FittedStateMixin, BaseEstimator):
             predictions.update(zip(batch.indices.tolist(), outputs, strict=True))
         return [predictions[index] for index in range(len(X))]
 
-    def _recount(self, X: Any, y: Any, groups: Any = None) -> Certificate:
+    def _recount(self, X: object, y: object, groups: ArrayLike | None = None) -> Certificate:
         """Return the certificate that the training examples give now, with the fit's own draws."""
         X, y = as_examples(X, y)
         n_prior = len(self.prior_indices_)
@@ -297,7 +298,7 @@ class StructuredGibbsClassifier(FittedStateMixin, BaseEstimator):
         return tags
 
 
-def _checked_settings(estimator: Any) -> Settings:
+def _checked_settings(estimator: BaseEstimator) -> Settings:
     given = Settings(*(getattr(estimator, name) for name in Settings._fields))
     check_parameters(_RULES, prior_size=estimator.prior_size, **given._asdict())
     if given.criterion == "margin" and estimator.prior_size:

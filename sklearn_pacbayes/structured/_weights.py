@@ -5,6 +5,7 @@ from copy import deepcopy
 from typing import Any, NoReturn
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from .._certificate import Certificate
@@ -19,7 +20,7 @@ _MEANS = "_weights", "_prior_weights"
 class Weights(dict[Hashable, float]):
     """A dict that refuses changes. Its copies and pickles are ordinary dicts."""
 
-    def _refuse(self, *arguments: Any, **options: Any) -> NoReturn:
+    def _refuse(self, *arguments: Any, **options: object) -> NoReturn:
         raise TypeError(
             "The weights of a certified model cannot be changed, since its certificate is about "
             "these very weights. Work on a copy: dict(model.weights_)."
@@ -71,11 +72,11 @@ def unpacked(stored: Mapping[str, Any]) -> Weights:
 
 
 def _read_only(name: str, show: Callable[[Any], Any], doc: str) -> property:
-    def get(model: Any) -> Any:
+    def get(model: BaseEstimator) -> Any:
         check_is_fitted(model)
         return show(getattr(model, f"_{name}"))
 
-    def refuse(model: Any, value: Any) -> NoReturn:
+    def refuse(model: BaseEstimator, value: object) -> NoReturn:
         raise AttributeError(
             f"{name}_ cannot be set, since the certificate is about the model as it was fitted. "
             "For another model, call fit again."

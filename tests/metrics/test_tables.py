@@ -44,7 +44,9 @@ def test_a_declared_metric_is_measured_printed_stored_and_checked(monkeypatch):
 def test_a_derived_metric_is_bounded_on_its_own_rates_even_in_a_stored_certificate(monkeypatch):
     stored = certify_predictions(Y, PREDICTED, by=np.arange(300) % 3).to_dict()
     rests_on = Derivation(("precision",), mean_over_classes)
-    declared = Metric(name="macro_precision", spoken="", meaning="", derived=rests_on, is_listed=False)
+    declared = Metric(
+        name="macro_precision", spoken="", meaning="", derived=rests_on, is_listed=False
+    )
     monkeypatch.setitem(METRICS, declared.name, declared)
     certificate = Certificate.from_dict(stored)
     sides = [certificate.with_delta(0.025).interval("precision", label) for label in (0, 1)]

@@ -31,11 +31,11 @@ def as_list(value: Any, name: str, rule: str) -> list[Any]:
     raise ValueError(f"{name} must be {rule}; got a value of type {type(value).__name__}.")
 
 
-def as_inputs(X: Any) -> list[Any]:
+def as_inputs(X: object) -> list[Any]:
     return as_list(X, "X", "a list with one input for each example")
 
 
-def as_examples(X: Any, y: Any) -> tuple[list[Any], list[Any]]:
+def as_examples(X: object, y: Any) -> tuple[list[Any], list[Any]]:
     """Return inputs and outputs as two lists of one length, which is not 0."""
     inputs = as_inputs(X)
     outputs = as_list(y, "y", "a list with one output for each example")
@@ -82,13 +82,13 @@ def as_token_labels(y: Any, n_tokens: int | None, noun: str) -> list[Any]:
     return labels
 
 
-def _is_strings(value: Any) -> bool:
+def _is_strings(value: object) -> bool:
     return isinstance(value, list | tuple | set | frozenset) and all(
         isinstance(item, str) for item in value
     )
 
 
-def _is_vector(value: Any) -> bool:
+def _is_vector(value: object) -> bool:
     return isinstance(value, list | tuple) and all(isinstance(item, _NUMBERS) for item in value)
 
 
@@ -99,7 +99,7 @@ def _plain(value: Any) -> Any:
     return value.tolist() if is_readable else value
 
 
-def _magnitude(name: Hashable, value: Any) -> float:
+def _magnitude(name: Hashable, value: object) -> float:
     if not isinstance(value, _NUMBERS):
         raise ValueError(
             f"feature {name!r} is {value!r:.60}. Give a string, a number, a list of strings, a "
