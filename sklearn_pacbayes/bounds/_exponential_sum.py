@@ -34,8 +34,16 @@ _POINTS, _STEPS = _CENTRES[:, None] + np.outer(_HALVES, _NODES), np.outer(_HALVE
 # ρ = 3, which lies in the disc of radius 5/3 (Trefethen, SIAM Review 50(1), 2008, theorem 4.5).
 _RULE_ERROR = 64 / 15 / (3**2 - 1) * 3.0 ** (2 - 2 * len(_NODES))
 _RADII = 5 / 3 * np.abs(_HALVES)
+# The a and b of quadratics a·rate + b·rate². Those with −2·Re y are |1 − y·rate|² − 1, which
+# NumPy's complex log1p would lose where it is small.
+_AT_PANELS = np.array(
+    [[-2 * y.real, abs(y) ** 2] for y in (_CENTRES, _EDGES[2:])] + [[0 * _RADII, _RADII**2]]
+)
+_AT_POINTS = np.array(
+    [[-2 * _POINTS.real, abs(_POINTS) ** 2], *([x, 0 * x] for x in (_POINTS.real, _POINTS.imag))]
+)
 _ROUNDING = 32 * 2.0**-53
-_BLOCK = 2**15  # numbers at a time, since large temporary arrays are several times slower
+_BLOCK = 2**14  # numbers at a time, since large temporary arrays are several times slower
 _MANY = 512  # factors, from which on a power series pays
 _N_TERMS = 48  # of ln(1 − x); for |x| ≤ 1/2 the rest is less than two roundings of x
 
@@ -43,13 +51,12 @@ _N_TERMS = 48  # of ln(1 − x); for |x| ≤ 1/2 the rest is less than two round
 class Tail(NamedTuple):
     """Probabilities as their logarithms, and bounds on the errors of those logarithms.
 
-    `hazard` estimates the density f of the sum at zero over the probability, and `decay` −f′/f.
+    `hazard` estimates the density of the sum at zero, divided by the probability.
     """
 
     log_probability: Array
     error: Array
     hazard: Array
-    decay: Array
 
 
 def positive_tail(weights: Array, counts: Array, is_rough: bool = False) -> Tail:
@@ -68,27 +75,24 @@ def positive_tail(weights: Array, counts: Array, is_rough: bool = False) -> Tail
     width = (rates**2 * powers).sum(axis=1) ** -0.5
     rates *= width[:, None]
 
-    integral, first, second, size, error = np.zeros((5, len(rates)))
+    integral, moment, size, error = np.zeros((4, len(rates)))
     if is_rough:
         integral += math.sqrt(math.pi / 2)
     else:
         paths, error = _choose_paths(rates, powers)
         for path in set(paths.tolist()):
             rows, panels = paths == path, slice(path % 2, path + 1, 2)
-            y = _POINTS[panels].ravel()
-            terms = _STEPS[panels].ravel() * _integrand(y, rates[rows], powers[rows])
-            integral[rows], first[rows], second[rows] = (np.vander(y, 3, True).T @ terms.T).imag
-            size[rows] = np.abs(terms).sum(axis=1)
+            terms = _STEPS[panels].ravel() * _integrand(panels, rates[rows], powers[rows])
+            integral[rows], size[rows] = terms.imag.sum(axis=1), np.abs(terms).sum(axis=1)
+            moment[rows] = (terms @ _POINTS[panels].ravel()).imag
 
     logs = np.log1p(-tilts) * counts
     # Each factor is computed as if its weight were off by a few roundings.
     sensitivity = saddle / width * (np.abs(rates) * powers).sum(axis=1) + np.abs(logs).sum(axis=1)
-    density = saddle * integral + width * first
     return Tail(
         log_probability=np.log(integral * width / (math.pi * saddle)) - logs.sum(axis=1),
         error=_ROUNDING * sensitivity * size / integral - np.log1p(-error / integral),
-        hazard=density / (integral * largest),
-        decay=(saddle + width * (saddle * first + width * second) / density) / largest,
+        hazard=(saddle + width * moment / integral) / largest,
     )
 
 
@@ -128,7 +132,7 @@ def _choose_paths(rates: Array, powers: Array) -> tuple[Array, Array]:
 def _error_bounds(n_panels: int, rates: Array, powers: Array) -> Array:
     """Bound the error of stopping after each panel (columns)."""
     centres, ends, radii = _CENTRES[:n_panels], _EDGES[2 : n_panels + 2], _RADII[:n_panels]
-    quadratics = [_square_less_one(centres), _square_less_one(ends), [0 * radii, radii**2]]
+    quadratics = _AT_PANELS[..., :n_panels]
 
     # Around a centre ln F is linear, but for at most r²/2(1 − r) from each factor, where r is the
     # radius over the distance to the factor's pole. No pole is nearer to the saddle than 1: r < 1.
@@ -151,8 +155,9 @@ def _error_bounds(n_panels: int, rates: Array, powers: Array) -> Array:
         return within.reshape(len(rates), -1, 2).cumsum(axis=1).reshape(rest.shape) + rest
 
 
-def _integrand(points: ComplexArray, rates: Array, powers: Array) -> ComplexArray:
-    logs, zero = np.zeros((len(rates), len(points)), dtype=complex), np.zeros(len(points))
+def _integrand(panels: slice, rates: Array, powers: Array) -> ComplexArray:
+    points, quadratics = _POINTS[panels].ravel(), _AT_POINTS[:, :, panels].reshape(3, 2, -1)
+    logs = np.zeros((len(rates), len(points)), dtype=complex)
     if rates.shape[1] > _MANY:
         # The factors with distant poles share one power series, whatever their number.
         reach = abs(points[-1])
@@ -161,34 +166,28 @@ def _integrand(points: ComplexArray, rates: Array, powers: Array) -> ComplexArra
         sums = [(terms := terms * scaled).sum(axis=1) / k for k in range(1, _N_TERMS + 1)]
         logs += np.transpose(sums) @ np.vander(points / reach, _N_TERMS + 1, True).T[1:]
         rates, powers = rates[:, ~is_far], powers[:, ~is_far]
-    quadratics = [_square_less_one(points), [points.real, zero], [points.imag, zero]]
     for rows, _, their, (squares, real, imaginary) in _blocks(rates, powers, quadratics):
         logs.real[rows] -= _total(np.log1p(squares), their) / 2
         logs.imag[rows] += _total(np.arctan2(imaginary, 1 - real), their)
     return np.exp(logs)
 
 
-def _square_less_one(points: ComplexArray) -> list[Array]:
-    """Return |1 − point·rate|² − 1 as a quadratic. A complex log1p would lose it where small."""
-    return [-2 * points.real, np.abs(points) ** 2]
-
-
 def _blocks(
-    rates: Array, powers: Array, quadratics: list[list[Array]]
+    rates: Array, powers: Array, quadratics: Array
 ) -> Iterator[tuple[slice, Array, Array, Array]]:
-    """Yield rows, some of their rates and powers, and a·rate + b·rate² for each quadratic [a, b].
+    """Yield rows, some of their rates and powers, and the values of each quadratic there.
 
     Those have the shape (rows, rates, points). A matrix product is far faster than broadcasting.
     """
-    coefficients: Array = np.array(quadratics)
-    step = _BLOCK // coefficients.shape[-1]
+    step = _BLOCK // quadratics.shape[-1]
     n_rows = max(step // (rates.shape[1] + 1), 1)
     for row, start in product(range(0, len(rates), n_rows), range(0, rates.shape[1], step)):
         rows, columns = slice(row, row + n_rows), slice(start, start + step)
         some = rates[rows, columns]
-        values = np.array([some, some**2]).reshape(2, -1).T @ coefficients
+        values = np.array([some, some**2]).reshape(2, -1).T @ quadratics
         yield rows, some, powers[rows, columns], values.reshape(len(values), *some.shape, -1)
 
 
 def _total(terms: Array, powers: Array) -> Array:
+    """Add up the terms of each row and point, weighted by the powers."""
     return (powers[:, None] @ terms)[:, 0]

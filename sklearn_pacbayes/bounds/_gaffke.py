@@ -108,13 +108,17 @@ def gaffke_median_bounds(deals: Sequence[Tally], deltas: ArrayLike) -> Array:
     All counts must have the same, even number of rows. Only the row that seems to decide is
     inverted. The p-values of all rows at its bound then confirm it, or point to a better one.
     """
+    if not deals:
+        return np.ones(0)
     deltas = np.broadcast_to(deltas, len(deals))
     limits, left = np.ones(len(deals)), list(range(len(deals)))
 
     def of_rows(function: _OfBlock, arguments: Array) -> Array:
-        rows = [(deals[i][0], counts) for i in left for counts in deals[i][1]]
-        n_rows = len(deals[0][1]) if deals else 2
-        return _in_blocks(function, rows, arguments[left].repeat(n_rows)).reshape(-1, n_rows)
+        # With few values many deals come out alike, and each is evaluated once.
+        rows = {(i, row.tobytes()): (deals[i][0], row) for i in left for row in deals[i][1]}
+        found = _in_blocks(function, list(rows.values()), arguments[[i for i, _ in rows]])
+        results = dict(zip(rows, found, strict=True))
+        return np.array([[results[i, row.tobytes()] for row in deals[i][1]] for i in left])
 
     def deciding(scores: Array) -> Array:
         return np.maximum(np.median(scores[:, :-1], axis=1), scores[:, -1])
@@ -130,6 +134,8 @@ def gaffke_median_bounds(deals: Sequence[Tally], deltas: ArrayLike) -> Array:
         # Safe if the deciding p-value is at most δ, and tight if it is no further below than the
         # row's own. At a bound of 1 the p-values are 0 and tell nothing.
         is_settled = (found <= deltas[left]) & (found >= own) & (own > 0)
+        if is_settled.all():
+            return limits
         left, scores = list(compress(left, ~is_settled)), scores[~is_settled]
     limits[left] = deciding(of_rows(_invert, deltas))
     return limits
@@ -164,21 +170,19 @@ def _p_values(values: Array, counts: Array, means: Array, is_rough: bool = False
 
 def _log_odds(
     values: Array, counts: Array, means: Array, is_rough: bool = False
-) -> tuple[Array, Array, Array]:
-    """Return L = ln p/(1 − p), rounded up, and estimates of L′ and L″/L′ as the mean varies."""
+) -> tuple[Array, Array]:
+    """Return ln p/(1 − p) for the p-value, rounded up, and an estimate of its slope in the mean."""
     gaps = values - means[:, None]
     # Only the smaller of p and 1 − p can be integrated to a small relative error.
     sign = np.where((gaps * counts).sum(axis=1) <= 0, 1.0, -1.0)
     tail = positive_tail(sign[:, None] * gaps, counts, is_rough)
     log_tail = tail.log_probability + sign * tail.error
-    rest, n = -np.expm1(log_tail), counts.sum(axis=1) - 1
-    slope = -n * tail.hazard / rest
-    bend = sign * (slope * (1 - 2 * rest) - (n - 1) * tail.decay)
-    return sign * (log_tail - np.log(rest)), slope, bend
+    rest = -np.expm1(log_tail)
+    return sign * (log_tail - np.log(rest)), (1 - counts.sum(axis=1)) * tail.hazard / rest
 
 
 def _invert(values: Array, counts: Array, deltas: Array) -> Array:
-    """Return the means whose p-values are just below `deltas`, by Halley's method in a bracket."""
+    """Return the means whose p-values are just below `deltas`, by Newton's method in a bracket."""
     lows, highs = values.min(axis=1) + _NEGLIGIBLE_GAP, np.ones(len(values))
     targets = logit(np.maximum(deltas - 2 * np.spacing(deltas), 0)) - _MARGIN  # p is rounded up
     means = np.maximum(_first_guess(values, counts, deltas), lows * (1 + _SAFETY))
@@ -186,16 +190,15 @@ def _invert(values: Array, counts: Array, deltas: Array) -> Array:
     while len(rows := np.flatnonzero(is_open & (highs - lows > _SAFETY * highs))):
         low, mean, high = lows[rows], means[rows], highs[rows]
         mean = np.where((low < mean) & (mean < high), mean, (low + high) / 2)
-        log_odds, slope, bend = _log_odds(values[rows], counts[rows], mean)
+        log_odds, slope = _log_odds(values[rows], counts[rows], mean)
         shortfall = targets[rows] - log_odds
         is_safe = shortfall >= 0
         lows[rows], highs[rows] = np.where(is_safe, (low, mean), (mean, high))
         slack = np.maximum(_MARGIN, -slope * _PRECISION * mean * (1 - mean))
         is_open[rows] = ~(is_safe & (shortfall <= slack))
-        step = (shortfall - _MARGIN / 2) / slope
-        step /= np.clip(1 + step * bend / 2, 0.5, 2)
         # A least step closes the bracket where floats are too coarse to come within the margin.
-        means[rows] = mean - np.copysign(np.maximum(np.abs(step), _SAFETY * mean / 2), shortfall)
+        step = np.maximum(np.abs((shortfall - _MARGIN / 2) / slope), _SAFETY * mean / 2)
+        means[rows] = mean - np.copysign(step, shortfall)
     return np.minimum(highs * (1 + _SAFETY), 1.0)
 
 

@@ -125,7 +125,7 @@ def test_a_bound_takes_a_few_integrals(monkeypatch, n, n_steps):
     monkeypatch.setattr(_gaffke, "positive_tail", integral)
     losses = np.ceil(np.random.default_rng(0).beta(0.5, 3, n) * n_steps) / n_steps
     bounds.gaffke(losses=losses, delta=0.005)
-    assert 1 <= integral.call_count <= 3
+    assert 1 <= integral.call_count <= 4
 
 
 @pytest.mark.parametrize(
