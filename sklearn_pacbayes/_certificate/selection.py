@@ -120,7 +120,8 @@ def not_certified(certificate: Certificate, name: str, label: Label | None) -> V
     labels: dict[str, list[Label]] = {}
     for figure in overall_figures(certificate):
         known = labels.setdefault(offered := users_name(certificate, figure), [])
-        if offered == figure.metric and figure.label is not None:
+        is_own = offered == figure.metric == certificate.evidence.resolve(offered, None)[0]
+        if is_own and figure.label is not None:
             known.append(figure.label)
     if (metric := find_metric(name)) and (metric.spread_of or name) not in labels:
         has_weights = any(rate.weights for f in overall_figures(certificate) for rate in f.rates)

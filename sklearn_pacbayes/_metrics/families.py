@@ -86,7 +86,7 @@ def derived(
         replace(each, metric=metric.name, family=each.family or family_name(metric.name, column))
         for subgroup, own in first.items()
         for each in metric.derived.figures(
-            sizes[subgroup], own, *(other.get(subgroup, []) for other in others)
+            sizes.get(subgroup, 0), own, *(other.get(subgroup, []) for other in others)
         )
     ]
 

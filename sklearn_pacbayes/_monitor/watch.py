@@ -45,7 +45,7 @@ class Watch(NamedTuple):
         n_rows = _count_pairs(y_true, y_pred)
         if n_rows == 0:
             return np.zeros(0)
-        check_beside({"y_pred": y_pred, "y_true": y_true}, groups=groups)
+        check_beside({"y_true": y_true}, groups=groups)
         codes = self._group_codes(groups, n_rows)
         outcomes, label = self._outcomes(y_true, y_pred, n_rows), self.guarantee.label
         if label is not None:  # by the error, an unknown label is simply wrong

@@ -51,12 +51,9 @@ def test_a_missing_target_is_answered_with_those_that_exist(rows):
 
 
 def test_a_model_without_a_guaranteed_error_is_answered_with_its_metrics(rows):
-    class OnlyRecall(HeldOutEvidence):
-        def guarantees(self, inputs, rows):
-            return (replace(g, metric="recall") for g in super().guarantees(inputs, rows))
-
     model = Fake().fit(*rows)
-    evidence = OnlyRecall(unit="row", loss=None, rates=model.certificate_.evidence.rates)
+    rates = (replace(model.certificate_.evidence.rates[0], metric="recall", label=1),)
+    evidence = HeldOutEvidence(unit="row", loss=None, rates=rates)
     model.certificate_ = replace(model.certificate_, evidence=evidence)
     with pytest.raises(ValueError, match=r"It certifies: recall\. .*guarantee\(metric, label\)"):
         make_certificate_scorer()(model)

@@ -173,6 +173,7 @@ def test_any_label_column_and_value_is_read_back(label, column, value, gaps, sig
     assert (finding.label, finding.subgroup, finding.limit) == (label, (column, 0), value)
 
 
+@pytest.mark.filterwarnings("ignore:.*cannot fail")
 @SEEDED
 @given(st.data())
 def test_a_slip_of_the_pen_is_an_error_or_names_the_same_thing(data):

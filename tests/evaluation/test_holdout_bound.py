@@ -157,7 +157,7 @@ def test_what_cannot_be_counted_is_refused(predicted, y, options, message):
 
 
 def test_a_regressor_is_refused(rows):
-    with pytest.raises(ValueError, match="fitted classifier"):
+    with pytest.raises(ValueError, match="takes a classifier"):
         holdout_bound(LinearRegression().fit(*rows), *rows)
 
 

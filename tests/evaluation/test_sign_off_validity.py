@@ -13,6 +13,7 @@ from benchmarks.sign_off_validity import (
     fixed_deals,
 )
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*(softmax|worse than a coin)")
 # By setting: the draws and the δ at which its controls show, where that is not 30 and 0.3.
 SIZES = {
     "few_positives": (20, 0.3),

@@ -4,6 +4,7 @@ import json
 import pickle
 import subprocess
 import sys
+from dataclasses import replace
 from datetime import UTC, date, datetime
 from pathlib import Path
 from pkgutil import resolve_name
@@ -173,7 +174,9 @@ def test_a_verdict_is_reached_again():
     requirements = dict.fromkeys(finding.requirement for finding in stored.findings)
     again = Certificate.from_dict(HOLDOUTS["format_3/predictions"]).check(*requirements)
     for old, new in zip(stored.findings, again.findings, strict=True):
-        assert vars(new) == close_to(vars(old))
+        # That advice now aims at a power of 0.8, where it had a half.
+        assert (new.n_more_units or 0) >= (old.n_more_units or 0)
+        assert vars(replace(new, n_more_units=old.n_more_units)) == close_to(vars(old))
 
 
 @pytest.mark.parametrize("name", MONITORS)

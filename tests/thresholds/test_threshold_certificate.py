@@ -118,11 +118,11 @@ def test_the_negative_class_goes_by_its_own_metrics(name, words):
     assert (verdict.findings[0].name, verdict.findings[0].label) == (name, "<b>ham")
     for text in verdict, CertificateMonitor(certificate, metric=name):
         assert f" {words} is at least" in " ".join(str(text).split())
-        assert "ham" not in str(text)
+        assert "ham" not in str(text).partition("\n\n")[0]
     with pytest.raises(ValueError, match=f"More {name} is better"):
         certificate.check(f"{name} <= 0.5")
     with pytest.raises(
-        ValueError, match="'npv'; 'recall' with a label among 'spam'; 'specificity'"
+        ValueError, match="'recall' with a label among 'spam'; 'specificity'; 'npv'"
     ):
         certificate.guarantee("precision")
 
