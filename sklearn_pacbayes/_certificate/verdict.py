@@ -191,7 +191,6 @@ def footnotes(verdict: Verdict) -> Iterator[str]:
             "pass, so plan for all the requirements at once (plan_sign_off, or --plan)."
         )
     yield from verdict.remarks
-    yield from (f"Warning: {text}" for text in verdict.warnings)
 
 
 def conclusion(verdict: Verdict) -> str:
@@ -211,6 +210,6 @@ def _sections(verdict: Verdict) -> list[Section]:
         )
         for text, findings in grouped(verdict.findings, lambda each: each.requirement).items()
     ]
-    if notes := tuple(footnotes(verdict)):
+    if notes := (*footnotes(verdict), *(f"Warning: {text}" for text in verdict.warnings)):
         sections.append(Section(notes))
     return [*sections, Section((f"Verdict: {verdict.status}. {conclusion(verdict)}",))]

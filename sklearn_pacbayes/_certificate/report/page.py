@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from ..certificate import Certificate
 
 _FINDINGS_SHOWN = 3
-_MOST_BYTES, _MOST_BYTES_OF_RECORD = 3_000_000, 1_500_000  # so that a page can be sent
+_MOST_BYTES = 3_000_000  # so that a page can be sent
 _Draw = Callable[..., Iterator[str]]  # a chart, and its notes
 _LEADS = {"met": "Met: ", "not shown": "Not shown: it is only proven that ", "refuted": "Not met: "}
 _RECOMPUTE = """import json
@@ -44,21 +44,28 @@ with open("certificate.json", encoding="utf-8") as record:
 
 def as_page(certificate: Certificate, title: str, verdict: Verdict | None) -> str:
     charts, wording = charts_of(certificate, verdict), certificate.evidence.wording(certificate)
-    specialists = list(_for_specialists(certificate, verdict))
+    warnings = dict.fromkeys(
+        (*certificate.warnings, *(() if verdict is None else verdict.warnings))
+    )
+    record = json.dumps(certificate.to_dict())
+    too_large = f"At {len(record) / 1e6:.1f} MB it is too large for this page. Ask for its file."
+    records = element("pre", record, "record"), element("p", too_large)
     for most_rows in 500, 100, 20, 4, 1:
         draw = partial(figure, loss=certificate.evidence.loss_name, most_rows=most_rows)
         parts = [
             *_subject(certificate),
             *_verdict(verdict, most_rows),
-            *warnings_of([x for x in certificate.warnings if x not in certificate.assumptions]),
+            *warnings_of([text for text in warnings if text not in certificate.assumptions]),
             *_overall(certificate, charts, wording, draw),
             *_by_class(certificate, charts, draw),
             *_by_subgroup(charts, draw),
             *_assumptions(certificate, charts),
             *_confidence(certificate, verdict),
         ]
-        if len(page := document(title, [*parts, *specialists])) <= _MOST_BYTES:
-            break
+        for shown in records:
+            page = document(title, [*parts, *_for_specialists(certificate, verdict, shown)])
+            if len(page) <= _MOST_BYTES:
+                return page
     return page
 
 
@@ -242,7 +249,9 @@ def _provenance(certificate: Certificate) -> Section:
     return Section((note,), table=(("item", "value"), *rows))
 
 
-def _for_specialists(certificate: Certificate, verdict: Verdict | None) -> Iterator[str]:
+def _for_specialists(
+    certificate: Certificate, verdict: Verdict | None, record: str
+) -> Iterator[str]:
     recompute = (
         "Every guarantee follows from the record below. Save it as certificate.json and run this "
         "with the Python package sklearn-pacbayes, which warns if a figure does not follow. Given "
@@ -258,9 +267,5 @@ def _for_specialists(certificate: Certificate, verdict: Verdict | None) -> Itera
         lead = "The verdict is the result of that certificate's check, on these requirements:"
         written = dict.fromkeys(finding.requirement for finding in verdict.findings)
         yield from markup(Section((lead,), bullets=tuple(written)))
-    text = json.dumps(certificate.to_dict())
-    if len(record := element("pre", text, "record")) > _MOST_BYTES_OF_RECORD:
-        size = f"{len(text) / 1e6:.1f} MB"
-        record = element("p", f"At {size} it is too large for this page. Ask for it as a file.")
     yield from folded("The record, as JSON", [record])
     yield "</section>"
