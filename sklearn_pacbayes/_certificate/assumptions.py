@@ -88,9 +88,9 @@ _WORDS = {
         "design, and not learnt from these {unit}s."
     ),
     "heaviest_was_seen": _Words(
-        "No {unit} could have weighed more than the heaviest of these. That is so of strata, but "
-        "seldom of amounts or density ratios.",
-        advice="For those, pass max_weight.",
+        "No {unit} could have weighed more than the heaviest of these. That is so if every stratum "
+        "has a row here, but seldom of amounts or density ratios.",
+        advice="Otherwise pass max_weight.",
     ),
     "weight_is_capped": _Words("No {unit} can weigh more than the limit that was stated."),
     "span_was_known": _Words(

@@ -426,7 +426,8 @@ class Certificate:
     def __repr__(self) -> str:
         names = [f"{target}_risk_bound" for target in self.evidence.guarantee_keys()]
         shown = {name: getattr(self, name, None) for name in ("risk_bound", *names, "delta")}
-        shown = self.evidence.promised() | shown
+        means = {"mean": float(self)} if self.evidence.figures(self, METRICS["mean"], None) else {}
+        shown = self.evidence.promised() | means | shown
         return f"Certificate({', '.join(f'{k}={v!r}' for k, v in shown.items() if v is not None)})"
 
     def __str__(self) -> str:

@@ -49,6 +49,13 @@ def _comparisons(certificate: Certificate, text: str) -> list[Comparison]:
     limit = float(Decimal(parts["number"]).scaleb(-2 if parts["percent"] else 0))
     side = "upper" if parts["sign"] in ("<=", "≤") else "lower"
     figures = named_figures(certificate, *parts.group("metric", "label", "column"))
+    if parts["percent"] and metric_named(figures[0].metric).has_own_units:
+        [mean] = named_figures(certificate, "mean", None)
+        if mean.span != (0, 1):
+            raise ValueError(
+                f"The requirement {text!r} has a percentage, but the values run from "
+                f"{mean.span[0]:g} to {mean.span[1]:g}. Write the limit in their units, without %."
+            )
     found = [Comparison(figure, side, limit) for figure in figures]
     _check_limit(text, users_name(certificate, figures[0]), found[0])
     return found
@@ -64,7 +71,9 @@ def _check_limit(text: str, name: str, comparison: Comparison) -> None:
             f"so write {sign}."
         )
     # Differences are printed in points, so 1 is likely meant as one point; it could never fail.
-    is_slip = metric.difference_of and limit in (least, most)
+    is_slip = (metric.difference_of and limit in (least, most)) or (
+        metric.is_share and limit == 1 < most
+    )
     if is_slip or not least <= limit <= most:
         raise ValueError(
             f"The requirement {text!r} cannot be meant: {name} lies between {least:g} "

@@ -77,9 +77,11 @@ def check_beside(rows: Mapping[str, object], by: By | None = None, **columns: ob
     one of them, it cannot be told which was reordered.
     """
     columns |= {f"by[{name!r}]": column for name, column in named_columns(by).items()}
-    for name, index in _indexes(columns).items():
+    indexes = _indexes(columns)
+    known = _indexes(rows) or dict(list(indexes.items())[:1])
+    for name, index in indexes.items():
         # Other checks tell of unequal lengths.
-        anchors = {key: each for key, each in _indexes(rows).items() if len(each) == len(index)}
+        anchors = {key: each for key, each in known.items() if len(each) == len(index)}
         if others := [key for key, each in anchors.items() if not index.equals(each)]:
             if len(others) == len(anchors):
                 raise ValueError(_disagreement(name, others[-1]))
@@ -184,6 +186,13 @@ def _split(name: str, given: ArrayLike) -> Subgroups:
     except TypeError as error:
         raise ValueError(f"{name} must hold numbers or strings, but: {error}.") from error
     values = sorted(set(names.values()), key=lambda x: (x is None, isinstance(x, str), x))
+    if declared and len(values) > MOST_SUBGROUPS:
+        seen = _split(name, own)
+        warn(
+            f"{name} declares {len(values):,} categories, over the limit of {MOST_SUBGROUPS:,}. "
+            f"Only the {len(seen.values):,} that have rows are certified."
+        )
+        return seen
     if len(values) > MOST_SUBGROUPS:
         raise ValueError(
             f"{name} has {len(values):,} values, and the limit is {MOST_SUBGROUPS:,}. Cut it into "

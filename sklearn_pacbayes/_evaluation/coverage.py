@@ -24,7 +24,7 @@ def with_sets(outcomes: Outcomes, sets: ArrayLike, columns: Sequence[Label]) -> 
     places = {label: place for place, label in enumerate(columns)}
     true = np.array([places.get(label, -1) for label in outcomes.labels])[given(outcomes.true)]
     covered = table[np.arange(len(table)), true].astype(bool) & (true >= 0)
-    return replace(outcomes, covered=covered, sizes=table.sum(axis=1))
+    return replace(outcomes, covered=covered, sizes=table.sum(axis=1), set_columns=tuple(columns))
 
 
 def with_intervals(outcomes: Outcomes, intervals: ArrayLike, y: ArrayLike) -> Outcomes:

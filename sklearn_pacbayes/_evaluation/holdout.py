@@ -1,6 +1,7 @@
 """A guarantee for any fitted model, from rows that it has never seen."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 
 from numpy.typing import ArrayLike
@@ -21,7 +22,7 @@ from .classes import complete_column, has_fractions
 from .columns import By, check_aligned, check_beside, given_only
 from .coverage import with_intervals, with_sets
 from .freshness import doubts_of_freshness
-from .losses import Loss
+from .losses import FOR_REGRESSORS, Loss
 from .measure import METRIC_NAMES, counted_fields, measure, named_metrics
 from .models import terms_of, unwrap
 from .outcomes import Truth, answers_of, assumptions_of, assumptions_of_comparing, judge, read_truth
@@ -161,15 +162,16 @@ def fresh_truth(
     weights = given_only(sample_weight=population.sample_weight)
     check_beside({"X": X, "y": y}, by, groups=groups, **weights)
     classes, target = getattr(estimator, "classes_", None), target_of(y)
+    is_regressor = isinstance(unwrap(estimator).model, RegressorMixin)
     if _set_method(estimator) == "predict_interval":
         target = Target.NUMBERS
     elif classes is None and callable(loss) and target is Target.LABELS:
-        is_regressor = isinstance(unwrap(estimator).model, RegressorMixin)
-        if has_fractions(complete_column("y", y)) or is_regressor:
-            target = Target.NUMBERS
-    truth = read_truth(y, groups, count_rows(X), classes, target).divided(by)
+        are_numbers = has_fractions(complete_column("y", y)) or is_regressor
+        target = Target.NUMBERS if are_numbers else target
+    with explaining(FOR_REGRESSORS) if is_regressor and target is Target.LABELS else nullcontext():
+        truth = read_truth(y, groups, count_rows(X), classes, target)
     check_aligned({"y": range(count_rows(X)), **weights})
-    return truth
+    return truth.divided(by)
 
 
 def fresh_outcomes(

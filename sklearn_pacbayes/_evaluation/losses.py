@@ -11,8 +11,9 @@ from scipy import sparse
 from .._validation import Array
 from .._validation.alerts import warn
 from .._validation.labels import as_labels, check_comparable, positions_in
+from .._validation.rows import as_objects
 from .models import RowLoss, terms_of, unwrap
-from .targets import Target, is_collection
+from .targets import Target, is_collection, target_of
 
 LossFunction: TypeAlias = Callable[[Any, Any], ArrayLike]  # of (y_true, y_pred)
 Loss: TypeAlias = str | LossFunction  # or "auto"
@@ -62,7 +63,7 @@ def _token_losses_of_unknown_rows(y_true: Any, y_pred: ArrayLike) -> Array:
 def checked_losses(loss: LossFunction, target: Target, y_true: Any, y_pred: ArrayLike) -> Array:
     if target is not Target.SEQUENCES:
         # Plain arrays, so that no index of a frame is aligned and lists compare element by element.
-        y_true, y_pred = _as_array(y_true), _as_array(y_pred)
+        y_true, y_pred = _as_array(y_true), _as_answers(y_pred)
     result = loss(y_true, y_pred)
     try:
         losses = np.ma.filled(np.ma.asarray(result, dtype=np.float64), np.nan)
@@ -79,6 +80,17 @@ def checked_losses(loss: LossFunction, target: Target, y_true: Any, y_pred: Arra
             "largest cost that is possible, fixed in advance, and multiply the guarantee by that."
         )
     return losses
+
+
+def _as_answers(y_pred: Any) -> Array:
+    """Keep each set a collection, even if all have one member: `in` would search its text."""
+    if target_of(y_pred) is not Target.SEQUENCES:
+        return _as_array(y_pred)
+    try:
+        rows = np.asarray(y_pred)
+    except ValueError:  # they differ in size
+        return as_objects(y_pred)
+    return _as_array(rows) if rows.dtype.kind == "f" else rows
 
 
 def _as_array(values: Any) -> Array:

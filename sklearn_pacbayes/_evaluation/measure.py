@@ -9,6 +9,7 @@ import numpy as np
 
 from .._certificate import HeldOutEvidence
 from .._metrics import METRICS, Metric, Outcomes, Rate, Subgroup, Subgroups, metric_named, rate_of
+from .._metrics.families import check_spread
 from .._metrics.metrics import overall, refuse_formless
 from .._metrics.outcomes import given
 from .._validation.parameters import Rule
@@ -87,6 +88,9 @@ def _check(metrics: Sequence[Metric], outcomes: Outcomes) -> None:
     for metric in metrics:
         if lack := _lack(metric, outcomes):
             raise ValueError(f"The metric {metric.name!r} needs {lack}, or leave it out.")
+        for column, (values, _) in outcomes.subgroups.items() if metric.spread_of else ():
+            is_signed = METRICS[given(metric.spread_of)].difference_of is not None
+            check_spread(metric, column, len(values), is_signed=is_signed)
         has_weights = _is_weighted(metric, outcomes)
         refuse_formless(metric, has_groups=outcomes.groups is not None, has_weights=has_weights)
 
@@ -102,6 +106,10 @@ def _chosen(outcomes: Outcomes, asked: Sequence[Metric] | None) -> list[Metric]:
     names |= {metric.difference_of for metric in asked if metric.difference_of}
     if not any(metric.difference_of for metric in asked):  # a baseline is never ignored
         names |= {metric.name for metric in possible if metric.difference_of in names}
+    rests_on_recall = "recall" in names or "balanced_accuracy" in names
+    if rests_on_recall and len(outcomes.labels) == 2 and outcomes.has_other_answers:
+        asked.append(METRICS["specificity"])  # or it would be read from the other class's recall
+        names.add("specificity")
     for metric in asked:
         if metric.derived is not None:
             names.update(metric.derived.rests_on)
@@ -158,6 +166,7 @@ def _evidence(
         prevalence=tuple(zip(outcomes.labels, outcomes.prevalence, strict=False)),
         asked=asked,
         unscored=tuple(x for c, x in enumerate(outcomes.labels) if scored and c not in scored),
+        set_labels=outcomes.set_columns,
         mean_size=outcomes.mean_of(outcomes.sizes) if METRICS["coverage"] in metrics else None,
     )
 

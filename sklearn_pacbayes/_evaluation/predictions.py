@@ -18,7 +18,7 @@ from .._validation.alerts import collecting
 from .._validation.groups import warn_of_mistaken_groups
 from .._validation.labels import plain_label
 from .._validation.parameters import DELTA, LOSS, check_parameters
-from .._validation.rows import as_objects, is_missing
+from .._validation.rows import is_missing
 from .classes import are_open_ended, complete_column, known_classes, positive_class, scores_by_class
 from .columns import By, check_aligned, given_only, length_of, read_subgroups, without_tensor
 from .losses import Loss
@@ -89,7 +89,7 @@ def certify_predictions(
         weights may not be learnt from these rows. A group's rows share one. There is no ROC AUC.
     max_weight : float, default=None
         The most that any row *could* weigh. It is needed unless that is the heaviest of these, as
-        with strata; without it, the certificate assumes so.
+        when a fixed number is drawn from every stratum; without it, the certificate assumes so.
     metrics : "auto" or list of str, default="auto"
         Names that `Certificate.guarantee` lists. "auto" is every metric that the inputs allow.
         With `y_pred`, the error is always among them.
@@ -247,11 +247,7 @@ def _read_answers(
                 f"{'y_score' if several[0] == 'y_pred' else 'baseline_score'}. If they are sets or "
                 "intervals, pass loss=, and no y_score, labels, pos_label or prevalence."
             )
-        return (
-            y,
-            {k: _as_rows(_complete(k, x, layouts[k])) for k, x in answers.items()},
-            Target.NUMBERS,
-        )
+        return y, {k: _complete(k, x, layouts[k]) for k, x in answers.items()}, Target.NUMBERS
     columns = {name: complete_column(name, values) for name, values in answers.items()}
     are_numbers = not wants_classes and callable(loss) and are_open_ended(y, columns)
     return y, columns, Target.NUMBERS if are_numbers else Target.LABELS
@@ -272,14 +268,6 @@ def _complete(name: str, outputs: Any, layout: Target) -> Array | list[object]:
     if gaps := [cell for row in rows for cell in row if is_missing(cell)]:
         raise ValueError(f"{name} has a missing value, {gaps[0]!r}, in a row. Fill it in.")
     return list(outputs)
-
-
-def _as_rows(answers: Array | list[object]) -> Array:
-    """Return intervals as a table, and sets of unequal sizes as one object for each row."""
-    try:
-        return np.asarray(answers)
-    except ValueError:
-        return as_objects(answers)
 
 
 def _with_scores(

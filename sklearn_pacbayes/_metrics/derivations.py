@@ -48,11 +48,13 @@ def mean_over_classes(n_units: int, by_class: Sequence[Figure]) -> list[Figure]:
 
 
 def specificities(n_units: int, recalls: Sequence[Figure], named: Sequence[Figure]) -> list[Figure]:
-    if len(recalls) == 2:
+    counts = _counts_of_rows(named)
+    # An answer that is no class misses the other class's recall, but is no false alarm.
+    if len(recalls) == 2 and (not counts or sum(each.n_units for each in counts) == n_units):
         return [replace(recalls[1 - c], label=recalls[c].label) for c in (0, 1)]
     return [
         _counted(precision, precision.rate.total_loss, n_units - recall.n_units)
-        for recall, precision in zip(recalls, _counts_of_rows(named), strict=False)
+        for recall, precision in zip(recalls, counts, strict=False)
     ]
 
 

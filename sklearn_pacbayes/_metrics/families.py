@@ -91,21 +91,26 @@ def derived(
     ]
 
 
+def check_spread(metric: Metric, column: str, n_subgroups: int, *, is_signed: bool) -> None:
+    if n_subgroups < 2:
+        raise ValueError(
+            f"{metric.name!r} compares subgroups, but the column {column!r} has only one value. "
+            "Certify rows of at least two."
+        )
+    if metric.ratio_of and is_signed:
+        raise ValueError(
+            f"{metric.name!r} has no meaning, since {metric.ratio_of} can be negative. Use "
+            f"'{metric.ratio_of}_gap'."
+        )
+
+
 def spreads(
     metric: Metric, column: str, family: Sequence[Figure], overall: Sequence[Figure], unit: str
 ) -> list[Figure]:
     """Return the gap or the ratio of each class, over the subgroups of a column."""
     by_label, is_ratio = grouped(family, lambda f: f.label), metric.ratio_of is not None
-    if any(len(parts) < 2 for parts in by_label.values()):
-        raise ValueError(
-            f"{metric.name!r} compares subgroups, but the column {column!r} has only one value. "
-            "Certify rows of at least two."
-        )
-    if is_ratio and any(each.span[0] < 0 for each in family):
-        raise ValueError(
-            f"{metric.name!r} has no meaning, since {metric.ratio_of} can be negative. Use "
-            f"'{metric.ratio_of}_gap'."
-        )
+    for parts in by_label.values():
+        check_spread(metric, column, len(parts), is_signed=parts[0].span[0] < 0)
     sizes = {each.label: each.n_units for each in overall}
     # A group can have rows in two subgroups, and a weighted bound draws on the rows of all.
     are_independent = unit != "group" and not any(r.weights for f in family for r in f.rates)

@@ -265,10 +265,13 @@ _DECLARED = [
     Metric(
         name="specificity",
         spoken="specificity",
-        meaning="the share of the truly negative cases that the model calls negative",
+        meaning="the share of the truly negative cases that the model does not call positive",
+        ignores_mix=lambda o, _: len(o.labels) == 2,
         losses=lambda o, c: Losses(o.is_named(c), ~o.is_of(c)),
         derived=Derivation(
-            ("recall", "precision"), specificities, lambda o: o.are_plain_rows or len(o.labels) == 2
+            ("recall", "precision"),
+            specificities,
+            lambda o: o.are_plain_rows or (len(o.labels) == 2 and not o.has_other_answers),
         ),
         classes=each_class,
         is_listed=False,

@@ -41,7 +41,8 @@ class Outcomes:
     loss_name: str | None = None  # None stands for wrong labels
     answered: Array | None = None  # by a model that abstains
     covered: Array | None = None  # whether a set or an interval holds the truth
-    sizes: Array | None = None  # of those
+    set_columns: tuple[Label, ...] = ()  # the classes that a set may hold
+    sizes: Array | None = None  # of those sets or intervals
     values: Array | None = None  # any figure for each row, in its own units
     span: tuple[float, float] = (0.0, 1.0)  # the best and the worst that those could be
     scores: Mapping[int, Array] | None = None  # by class; of two classes, the positive one alone
@@ -71,6 +72,11 @@ class Outcomes:
     def are_plain_rows(self) -> bool:
         """Whether every rate is a count of rows, so that counts can be added and subtracted."""
         return self.groups is None and self.weights is None
+
+    @property
+    def has_other_answers(self) -> bool:
+        """Whether any prediction is no class."""
+        return self.predicted is not None and bool((self.predicted < 0).any())
 
     def of_units(self, of_rows: Array) -> Array:
         """Return the mean of each unit's rows."""

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.special import betaincc, rel_entr
+from scipy.special import betaincc
 
 from .. import bounds
 from .._storage.records import read_record
 from .._validation import Array, Label
 from ..bounds._arguments import as_count, as_share
 from ..bounds._betting import log_wealth, weighted_betting
-from ..bounds._gaffke import gaffke_bounds, gaffke_median_bounds, gaffke_p_values
-from .outcomes import Subgroup
+from ..bounds._gaffke import gaffke_bounds, gaffke_median_bounds, gaffke_p_value
+from .outcomes import Subgroup, given
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,7 +107,7 @@ def upper_bounds(rates: Sequence[Rate], deltas: Array) -> Array:
 
 def p_value(rate: Rate, mean: float) -> float:
     """Return a p-value for "the true mean loss is `mean` or more"."""
-    test = _bound_named(rate.method).p_value
+    test = given(_bound_named(rate.method).p_value)
     return float(test(rate, mean)) if rate.n_units else 1.0
 
 
@@ -116,7 +116,8 @@ class MeanBound(NamedTuple):
     source: str
     tests: str  # what its tests are called
     upper: Callable[..., float | Array]  # of a rate and δ; of several of each, if it `is_batched`
-    p_value: Callable[[Rate, float], float | Array]  # for "the true mean is at least this"
+    # For "the true mean is at least this", if thresholds are tested with it.
+    p_value: Callable[[Rate, float], float | Array] | None = None
     is_batched: bool = False
 
 
@@ -136,16 +137,8 @@ def _clopper_pearson(rates: Sequence[Rate], deltas: Array) -> Array:
     return bounds.clopper_pearson(n_errors=misses, n=cases, delta=deltas)
 
 
-def _chernoff_p_value(rate: Rate, mean: float) -> float:
-    seen = min(rate.total_loss / rate.n_units, mean)
-    return math.exp(-rate.n_units * (rel_entr(seen, mean) + rel_entr(1 - seen, 1 - mean)))
-
-
 def _betting_p_value(rate: Rate, mean: float) -> float:
-    weights = np.array(rate.weights or 1.0)
-    return math.exp(
-        -max(log_wealth(np.array(rate.losses), np.array(rate.counts), mean, weights), 0)
-    )
+    return math.exp(-max(log_wealth(np.array(rate.losses), np.array(rate.counts), mean), 0))
 
 
 def deals_of(rate: Rate) -> tuple[Array, Array]:
@@ -157,12 +150,6 @@ def deals_of(rate: Rate) -> tuple[Array, Array]:
 def tally_of(rate: Rate) -> tuple[Array, Array]:
     losses, deals = deals_of(rate)
     return losses, deals[0]
-
-
-def _median_p_value(rate: Rate, mean: float) -> float:
-    losses, deals = deals_of(rate)
-    *random, even = gaffke_p_values([(losses, counts) for counts in deals], mean)
-    return float(min(2 * max(np.median(random), even), 1))
 
 
 _GAFFKE = "Gaffke 2005; Vlassis and Thomas 2026"
@@ -181,7 +168,7 @@ _DECLARED = [
         _GAFFKE,
         "Gaffke's tests",
         lambda rates, deltas: gaffke_bounds(list(map(tally_of, rates)), deltas),
-        lambda r, mean: gaffke_p_values([tally_of(r)], mean)[0],
+        lambda r, mean: gaffke_p_value(np.array(r.losses), np.array(r.counts), mean),
         is_batched=True,
     ),
     # By Markov's inequality, half of the deals fail at δ/2 with probability at most δ.
@@ -190,7 +177,6 @@ _DECLARED = [
         f"{_GAFFKE}; the median of random deals",
         "Gaffke's tests",
         lambda rates, deltas: gaffke_median_bounds(list(map(deals_of, rates)), deltas / 2),
-        _median_p_value,
         is_batched=True,
     ),
     MeanBound(
@@ -198,7 +184,6 @@ _DECLARED = [
         "Hoeffding 1963, Theorem 1",
         "Chernoff's tests",
         lambda r, delta: bounds.chernoff(empirical_risk=r.mean_loss, n=r.n_units, delta=delta),
-        _chernoff_p_value,
     ),
     # It holds for a fixed number of units from each stratum too, which Gaffke's does not.
     MeanBound(
@@ -206,7 +191,6 @@ _DECLARED = [
         f"{_BETTING} and weights",
         "betting tests",
         lambda r, delta: weighted_betting(r.losses, r.weights, r.counts, delta),
-        _betting_p_value,
     ),
     # For certificates that were stored with it.
     MeanBound(

@@ -11,7 +11,7 @@ from .._certificate.selection import find_figure, overall_figures, users_name
 from .._evaluation.columns import check_beside
 from .._evaluation.coverage import with_intervals, with_sets
 from .._evaluation.losses import NAMED_LOSSES, OWN_DISTORTION, as_predictions, checked_losses
-from .._evaluation.targets import target_of
+from .._evaluation.targets import Target, target_of
 from .._metrics import METRICS, Metric, Outcomes
 from .._validation import Array
 from .._validation.alerts import warn
@@ -83,6 +83,11 @@ class Watch(NamedTuple):
             # A frame would be walked by its columns.
             pair = (np.asarray(y) if hasattr(y, "columns") else y for y in (y_true, y_pred))
             return Outcomes(n_rows=n_rows, errors=NAMED_LOSSES[self.loss_name].function(*pair))
+        if self.set_columns and target_of(y_pred) is not Target.LABELS:
+            raise ValueError(
+                f"This monitor watches the {self.name} of predict. To watch the sets, make one "
+                "with metric='coverage'."
+            )
         classes, true = _distinct(as_labels(y_true, n_rows))
         answers, answer_codes = _distinct(as_predictions(y_pred, n_rows))
         check_comparable(classes, answers)

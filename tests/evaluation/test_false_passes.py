@@ -20,6 +20,7 @@ from sklearn_pacbayes import (
     CertifiedSetClassifier,
     CertifiedThresholdClassifier,
     GibbsClassifier,
+    certify_mean,
     certify_predictions,
     holdout_bound,
     verify_certificate,
@@ -98,6 +99,8 @@ def test_subgroups_weights_and_a_monitor_s_groups_in_another_order_are_refused(r
     for options in {"by": column}, {"sample_weight": column}:
         with pytest.raises(ValueError, match="and X disagree"):
             holdout_bound(model, X, y, **options)
+    with pytest.raises(ValueError, match="and sample_weight disagree"):
+        holdout_bound(model, X.to_numpy(), y, by=column[::-1], sample_weight=column)
     monitor = CertificateMonitor(certify_predictions(y, y, groups=column))
     with pytest.raises(ValueError, match="and y_true disagree"):
         monitor.update(pd.Series(y, X.index), y, column)
@@ -142,6 +145,42 @@ def test_a_requirement_that_cannot_fail_or_leaves_out_classes_draws_a_warning():
     with pytest.warns(UserWarning, match="leaves out the classes 0, 2"):
         assert "classes 0, 2" in " ".join(str(scored.check("roc_auc >= 0.5")).split())
     assert scored.check("roc_auc[1] >= 0.5")
+
+
+def test_a_limit_in_the_wrong_unit_is_refused():
+    with pytest.raises(ValueError, match="in their units"):
+        certify_mean(Y, span=(0, 100)).check("mean >= 80%")
+    assert certify_mean(Y > 0).check("mean >= 50%")
+    compared = certify_predictions(Y, Y, baseline=Y, by={"site": Y})
+    with pytest.raises(ValueError, match="add the sign %"):
+        compared.check("error_difference_gap <= 1 by site")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"metrics": ["recall"]}, {"groups": np.arange(800)}, {"prevalence": {"sick": 0.1}}],
+)
+def test_an_answer_that_is_no_class_is_no_false_alarm(options):
+    y, sex = np.tile(np.repeat(["well", "sick"], 200), 2), np.repeat(["F", "M"], 400)
+    predicted = y.astype(object)
+    predicted[:40], predicted[400:440] = "sick", "refer"
+    certificate = certify_predictions(
+        y, predicted, labels=["sick", "well"], by={"sex": sex}, **options
+    )
+    [finding] = certificate.check("specificity_gap[sick] <= 0.1 by sex").findings
+    assert (finding.status, finding.observed) == ("refuted", pytest.approx(0.2))
+
+
+def test_a_gap_that_cannot_be_is_refused_when_it_is_asked_for():
+    for by, metric in (0 * Y, "error_gap"), (Y, "error_difference_ratio"):
+        with pytest.raises(ValueError, match=r"only one value|can be negative"):
+            certify_predictions(Y, Y, baseline=Y, by=by, metrics=[metric])
+
+
+def test_very_many_unused_categories_are_left_out_with_a_warning():
+    with pytest.warns(UserWarning, match="Only the 3 that have rows"):
+        certificate = certify_predictions(Y, Y, by=pd.Categorical(Y, categories=range(2000)))
+    assert len(certificate.check("error <= 0.1 by subgroup").findings) == 3
 
 
 def test_scores_that_rank_backwards_or_are_logits_draw_a_warning():

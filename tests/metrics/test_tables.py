@@ -88,9 +88,8 @@ def test_an_unknown_name_is_never_taken_for_another():
         str(replace(certificate, evidence=replace(certificate.evidence, rates=rates)))
 
 
-@pytest.mark.parametrize("method", MEAN_BOUNDS)
+@pytest.mark.parametrize("method", ["clopper_pearson", "gaffke", "betting"])
 def test_each_p_value_is_delta_at_its_bound(method):
     losses = PREDICTED != Y if method == "clopper_pearson" else RNG.beta(1, 5, size=300)
-    weights = RNG.random(300) if method == "weighted" else None
-    rate = rate_of("error", Losses(losses), method=method, weights=weights, n_drawn=400)
+    rate = rate_of("error", Losses(losses), method=method)
     assert p_value(rate, rate.upper_bound(0.05)) == pytest.approx(0.05, rel=1e-4)

@@ -234,6 +234,33 @@ def test_a_regressor_in_certified_classifier_is_pointed_elsewhere(digits):
     X, y = numbers(300)
     with pytest.raises(ValueError, match=r"use CertifiedRegressor.*holdout_bound"):
         CertifiedClassifier(LinearRegression()).fit(X, y.round(digits))
+    with pytest.raises(ValueError, match="use CertifiedRegressor"):
+        holdout_bound(LinearRegression().fit(X, y), X, y.round(digits))
+
+
+def test_sets_of_one_member_are_not_searched_as_text():
+    def missed(y, sets):
+        return [label not in members for label, members in zip(y, sets, strict=True)]
+
+    certificate = certify_predictions(
+        ["toxic", "non-toxic"] * 50, [["non-toxic"]] * 100, loss=missed
+    )
+    assert certificate.empirical_risk == 0.5
+    for sets in [["non-toxic"]] * 2, [["non-toxic"], []]:
+        assert (
+            CertificateMonitor(certificate, loss=missed).update(["toxic"] * 2, sets).observed_ == 1
+        )
+
+
+def test_a_class_that_the_model_lacks_is_in_no_set(classifier):
+    X, y = classes(300, seed=1)
+    y[:30], sets = "0", classifier.predict_set(X)
+    certificate = holdout_bound(classifier, X, y)
+    assert certificate.guarantee("coverage", "0").observed == 0
+    monitor = CertificateMonitor(certificate, metric="coverage").update(y, sets)
+    assert monitor.observed_ == pytest.approx(certificate.guarantee("coverage").observed)
+    with pytest.raises(ValueError, match="metric='coverage'"):
+        CertificateMonitor(certificate).update(y, sets)
 
 
 def test_loss_takes_another_library_s_intervals_and_sets():

@@ -20,13 +20,6 @@ if TYPE_CHECKING:
     from ..certificate import Certificate
 
 
-def needed(number: float | None) -> float:
-    """Return an input that this kind of evidence cannot do without."""
-    if number is None:
-        raise ValueError("A posterior's bounds need its risk, complexity, gamma and n_gammas.")
-    return number
-
-
 class Wording(NamedTuple):
     """The words in which guarantees are printed."""
 

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from ..._metrics.outcomes import given
 from ..._validation import Array
 from ...bounds import hoeffding_excess_risk
 from ..records import Bound, Guarantee, Label
 from ..wording import GROUPS_COUNT_EQUALLY, guessing, name_label, percent_ceiling
-from . import Evidence, Wording, needed, recall_guarantees
+from . import Evidence, Wording, recall_guarantees
 from .inequalities import DIVERGENCE, LOCALISED, VOTE, VOTE_KEYS
 
 if TYPE_CHECKING:
@@ -130,9 +131,9 @@ class BoltzmannEvidence(Evidence):
         common = {"empirical_risk": risk, **_sample(certificate)}
         rows = {}
         for key, (formula, source) in DIVERGENCE.items():
-            value = float(formula(complexity=needed(certificate.complexity), **common))
+            value = float(formula(complexity=given(certificate.complexity), **common))
             rows[key] = Bound(value, "gibbs", True, source)
-        grid = {"gamma": needed(certificate.gamma), "n_gammas": needed(certificate.n_gammas)}
+        grid = {"gamma": given(certificate.gamma), "n_gammas": given(certificate.n_gammas)}
         for key, (formula, source) in LOCALISED.items():
             if key != "oneto" or self.same_loss:
                 value = float(formula(**grid, **common))
@@ -143,7 +144,7 @@ class BoltzmannEvidence(Evidence):
         return rows
 
     def bounds(self, certificate: Certificate) -> dict[str, Bound]:
-        rows = self._gibbs_rows(certificate, needed(certificate.empirical_risk))
+        rows = self._gibbs_rows(certificate, given(certificate.empirical_risk))
         for key, (formula, source) in VOTE.items():
             if self.disagreement is not None and (key != "c_bound" or self._is_exact):
                 value = formula(
@@ -164,7 +165,7 @@ class BoltzmannEvidence(Evidence):
 
     def floors(self, certificate: Certificate) -> dict[str, Bound]:
         # kl(q‖p) = kl(1 − q‖1 − p), so a floor on the risk is a ceiling on the accuracy.
-        mirrored = self._gibbs_rows(certificate, 1 - needed(certificate.empirical_risk))
+        mirrored = self._gibbs_rows(certificate, 1 - given(certificate.empirical_risk))
         return {
             key: replace(row, value=1 - row.value)
             for key, row in mirrored.items()
@@ -172,9 +173,7 @@ class BoltzmannEvidence(Evidence):
         }
 
     def excess_risk(self, certificate: Certificate) -> float | None:
-        is_at_root_n = math.isclose(
-            needed(certificate.gamma) ** 2, certificate.n_certifying_samples
-        )
+        is_at_root_n = math.isclose(given(certificate.gamma) ** 2, certificate.n_certifying_samples)
         # On a longer grid the rows chose γ, and the theorem is about a γ fixed in advance.
         applies = self._is_exact and self.same_loss and is_at_root_n and certificate.n_gammas == 1
         if not applies or self.n_voters is None:
@@ -275,7 +274,7 @@ class BoltzmannEvidence(Evidence):
     def _advice(self, certificate: Certificate) -> tuple[str, ...]:
         if self.voters == "own":
             return ()
-        bound = needed(certificate.risk_bound)
+        bound = given(certificate.risk_bound)
         cure = f"try {self._tighter_call()}. If you pick between two fits, halve delta."
         if bound >= 1:
             return (f"For a guarantee on predict, {cure}",)

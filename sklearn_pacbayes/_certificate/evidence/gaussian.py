@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 from ... import bounds as formulas
+from ..._metrics.outcomes import given
 from ..records import Bound, Guarantee
 from ..wording import EXAMPLES_COUNT_EQUALLY
-from . import Evidence, Wording, needed
+from . import Evidence, Wording
 from .inequalities import DIVERGENCE
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ class GaussianEvidence(Evidence):
     def bounds(self, certificate: Certificate) -> dict[str, Bound]:
         n, delta = certificate.n_certifying_samples, certificate._delta_per_candidate
         exact_risk_bound = formulas.chernoff(
-            empirical_risk=needed(certificate.empirical_risk),
+            empirical_risk=given(certificate.empirical_risk),
             n=n * self.n_draws,
             delta=delta * self.monte_carlo_share,
         )
@@ -57,7 +58,7 @@ class GaussianEvidence(Evidence):
             formula, source = DIVERGENCE[key]
             value = formula(
                 empirical_risk=exact_risk_bound,
-                complexity=needed(certificate.complexity),
+                complexity=given(certificate.complexity),
                 n=n,
                 delta=delta * (1 - self.monte_carlo_share),
             )

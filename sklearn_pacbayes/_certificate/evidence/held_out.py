@@ -50,6 +50,8 @@ class HeldOutEvidence(Evidence):
         Metrics such as "macro_f1", which are among the guarantees only since they were named.
     unscored : tuple of label
         The classes that have no ROC AUC, since only another's scores were given.
+    set_labels : tuple of label
+        The columns of the model's sets, if it has any.
     mean_size : float or None
         The observed mean size of the model's sets, or width of its intervals.
     """
@@ -62,6 +64,7 @@ class HeldOutEvidence(Evidence):
     prevalence: tuple[tuple[Label, float], ...] = ()
     asked: tuple[str, ...] = ()
     unscored: tuple[Label, ...] = ()
+    set_labels: tuple[Label, ...] = ()
     mean_size: float | None = None
 
     @property
@@ -135,7 +138,7 @@ class HeldOutEvidence(Evidence):
         return {label: mass / total for label, mass in masses.items() if total}
 
     def set_columns(self) -> list[Label]:
-        return [figure.label for figure in self._family("coverage") if figure.label is not None]
+        return list(self.set_labels)
 
     def unscored_classes(self) -> list[Label]:
         scored = {figure.label for figure in self._family("roc_auc")}
