@@ -1,24 +1,26 @@
 """Class labels, in whatever container and type they come."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from datetime import date
 from itertools import repeat
 from numbers import Integral, Real
+from types import UnionType
 from typing import Any, NoReturn
 
 import numpy as np
 from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from . import Array
+from . import Array, Label
 from .alerts import warn
 from .parameters import is_number, require
 from .rows import as_array, check_one_label_per_row, library_of
+from .spelling import lookalikes
 
 _EXACT_INTEGERS = 2**53  # from here on, float64 rounds them
 _SAMPLE_SIZE = 1000
-_FAMILIES: dict[str, Any] = {
+_FAMILIES: dict[str, type | UnionType] = {
     "text": str,
     "bytes": bytes,
     "time": date | np.datetime64 | np.timedelta64,
@@ -26,7 +28,7 @@ _FAMILIES: dict[str, Any] = {
 }
 
 
-def as_labels(y: Any, n_rows: int) -> Array:
+def as_labels(y: object, n_rows: int) -> Array:
     """Return one label for each row, as a plain array."""
     if y is None:
         raise ValueError("This requires y to be passed, but the target y is None.")
@@ -84,7 +86,7 @@ def _of_one_type(labels: Array) -> Array:
     raise ValueError("y mixes strings and numbers. Convert all labels to one type.")
 
 
-def _exact_array(numbers: list[Any]) -> Array:
+def _exact_array(numbers: list[float]) -> Array:
     """Return an array in which no integer is rounded, as NumPy's choice of a type may do."""
     array = np.array(numbers)
     if array.dtype != object and (array.dtype.kind != "f" or not _may_round(array)):
@@ -102,7 +104,7 @@ def _may_round(numbers: Array) -> bool:
     return bool((np.abs(numbers.astype(np.float64)) >= _EXACT_INTEGERS).any())
 
 
-def encode_labels(y: Any, n_rows: int, known: Any = None) -> tuple[Array, Array]:
+def encode_labels(y: object, n_rows: int, known: object = None) -> tuple[Array, Array]:
     """Return the sorted labels of `y` and of `known` together, and each row's index into them."""
     classes, indices = _encode(as_labels(y, n_rows))
     if 2 * len(classes) > n_rows:
@@ -112,7 +114,7 @@ def encode_labels(y: Any, n_rows: int, known: Any = None) -> tuple[Array, Array]
         check_known(classes, known)
         all_classes = _union(classes, known)
         return all_classes, positions_in(all_classes, classes)[indices]
-    _warn_of_lookalikes(_texts(classes))
+    warn_of_lookalikes(_texts(classes))
     return classes, indices
 
 
@@ -157,14 +159,11 @@ def _stripped(label: str) -> str:
     return "".join(label.split()).removesuffix(".")
 
 
-def _warn_of_lookalikes(labels: set[str]) -> None:
-    spellings: dict[str, list[str]] = {}
-    for label in sorted(labels):
-        spellings.setdefault(_stripped(label).casefold(), []).append(label)
-    if alike := [" and ".join(map(repr, same)) for same in spellings.values() if len(same) > 1]:
+def warn_of_lookalikes(labels: Iterable[str], declared: Collection[str] = ()) -> None:
+    if alike := [" and ".join(map(repr, same)) for same in lookalikes(sorted(labels), declared)]:
         more = " and more" if len(alike) > 3 else ""
         warn(
-            "Some labels differ only by white space, case or a final full stop: "
+            "Some labels differ only by leading zeros, white space, case or a final full stop: "
             f"{'; '.join(alike[:3])}{more}. Each counts as a class of its own. If they mean the "
             "same, give them one spelling."
         )
@@ -184,7 +183,7 @@ def check_known(labels: Array, classes: Array) -> None:
     if len(labels) and len(classes) and (positions_in(np.unique(classes), labels) < 0).all():
         warn_of_no_known_label(labels[0], classes[0])
     else:
-        _warn_of_lookalikes(_texts(labels) | _texts(classes))
+        warn_of_lookalikes(_texts(labels) | _texts(classes), declared=_texts(classes))
 
 
 def check_comparable(labels: Array, answers: Array) -> None:
@@ -234,7 +233,7 @@ def are_class_weights(value: object) -> bool:
     return isinstance(value, Mapping) and all(is_number(x) and x >= 0 for x in value.values())
 
 
-def weights_of_classes(class_weight: Mapping[Any, float] | None, classes: Array) -> Array:
+def weights_of_classes(class_weight: Mapping[Label, float] | None, classes: Array) -> Array:
     """Return weights whose largest is 1, which keeps the posterior's loss in [0, 1]."""
     given = {plain_label(label): weight for label, weight in (class_weight or {}).items()}
     known = [plain_label(label) for label in classes]
