@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from .options import parse_options
-from .output import check_outputs, say, write_files
+from .output import check_files, say, write_files
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -35,7 +35,7 @@ def _tell(kind: str, message: object) -> None:
 
 
 def _run(options: Namespace) -> int:
-    check_outputs(options.file, {"--json": options.json, "--html": options.html})
+    check_files(options.sources, {"--json": options.json, "--html": options.html})
     if lacking := [name for name in ("pandas", "pyarrow") if find_spec(name) is None]:
         raise ValueError(
             f"The command needs {' and '.join(lacking)}. Run: pip install {' '.join(lacking)} "
@@ -48,8 +48,9 @@ def _run(options: Namespace) -> int:
     if options.json is not None:
         files[options.json] = json.dumps(certificate.to_dict(), indent=1) + "\n"
     if options.html is not None:
-        title = None if options.file == "-" else f"Certificate for {Path(options.file).name}"
-        files[options.html] = certificate.to_html(title=title, verdict=verdict)
+        is_one_file = len(options.files) == 1 and options.files != ["-"]
+        title = f"Certificate for {Path(options.files[0]).name}" if is_one_file else None
+        files[options.html] = certificate.to_html(title=options.title or title, verdict=verdict)
     write_files(files)
     say(str(certificate) if verdict is None else f"{certificate}\n\n{verdict}", sys.stdout)
     return 0 if verdict is None or verdict else 1

@@ -1,62 +1,101 @@
 """The classes in a file, and the class that each column of scores is for."""
 
 import re
+from argparse import Namespace
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations, product
-from typing import Any
-
-import numpy as np
 
 from .._certificate.wording import some_of
+from .._validation import Label
 from .._validation.alerts import warn
-from .cells import MISSING_MARKS, Column, Labels, is_number, label_finder, lookalikes
-
-# Beside a class, only these words leave no doubt: p_not_sick and model_1 name none.
-_WORDS = r"(?:probability|probabilities|proba|prob|pr|p|score|logit|predicted|pred|class|y)"
-_GAP = r"(?:[\s_.:=(\[]|-(?!\d))+"
-_AROUND_CLASS = re.compile(
-    rf"\.?(?:{_WORDS}(?:{_GAP}|(?=-?\d)))*(.+?)(?:{_GAP}{_WORDS})*[)\]]?", re.IGNORECASE | re.DOTALL
+from .._validation.spelling import (
+    TOOLS_MARKS,
+    class_in_name,
+    is_word_for_score,
+    label_finder,
+    lookalikes,
+    looks_missing,
+    usual_positive,
 )
+from .cells import GRADE_FREE_TEXT, Column, is_number
+from .columns import ANSWERS, Columns
+
+_LIST_THEM = "list every class with --labels"
 
 
-def classes_in(truth: Labels, answers: Sequence[Labels]) -> list[Any]:
-    """Return every label of the truth and the predictions, unless they cannot be meant."""
-    if doubt := lookalikes(truth, *answers):
-        raise ValueError(doubt)
-    for labels in answers:
-        _check_answers(labels, truth)
-    for value in dict.fromkeys(truth.values):
-        if str(value).casefold() in MISSING_MARKS and not any(value in x.values for x in answers):
-            cure = "It is taken for a class. If it is none, empty it and give --drop-missing."
-            warn(truth.column.remark(truth.rows_with(value), repr(value), cure))
-    return sorted({value for labels in (truth, *answers) for value in labels.values})
+def _declared(truth: Column, options: Namespace) -> list[Label]:
+    found = map(label_finder(truth.cells.cat.categories), options.labels) if options.labels else []
+    return [label for label in found if label is not None]
 
 
-def _check_answers(answers: Labels, truth: Labels) -> None:
-    known, column = set(truth.values), answers.column
-    unknown = [value for value in answers.values if value not in known]
-    if fractions := [x for x in unknown if is_number(x) and re.search("[.,]", str(x))]:
-        option = "--score" if column.option == "--prediction" else "--baseline-score"
-        cause = f"fractions, such as {fractions[0]},"
-        raise column.fault(answers.rows_with(*fractions), cause, f"Give scores as {option}.")
-    if len(unknown) == len(answers.values):
+def without_marks(columns: Columns, options: Namespace) -> Columns:
+    """Take NA and its like for missing, if --labels lacks them or else --drop-missing is given."""
+    for truth in columns.of("--truth"):
+        marks = set(filter(looks_missing, truth.cells.cat.categories)) - {
+            *_declared(truth, options)
+        }
+        if not options.labels:
+            marks = {x for x in marks if options.drop_missing and str(x).casefold() in TOOLS_MARKS}
+            if dropped := [label for label in truth.labels if label in marks]:
+                cure = f"Such rows are dropped. If it is a class, {_LIST_THEM}."
+                warn(truth.remark(truth.cells.isin(dropped), some_of(dropped), cure))
+        return Columns(c.without(marks) if c.option in ANSWERS else c for c in columns)
+    return columns
+
+
+def doubt_of_spelling(
+    columns: Sequence[Column], cure: str, declared: Collection[Label] = ()
+) -> str:
+    """Say where two spellings may be of one label, if anywhere."""
+    for alike in lookalikes((label for column in columns for label in column.labels), declared):
+        first, second = (next(c for c in columns if label in c.labels) for label in alike[:2])
+        nearly = f"{alike[0]!r}, in {first.place(first.cells == alike[0])} of {first.name!r}"
+        cure = f"That is nearly {nearly}. Give them one spelling; or, if they are distinct, {cure}."
+        return second.remark(second.cells == alike[1], repr(alike[1]), cure)
+    return ""
+
+
+def classes_in(truth: Column, answers: Sequence[Column], options: Namespace) -> list[Label]:
+    """Return --labels, or all of the truth and the predictions, unless they cannot be meant."""
+    declared = _declared(truth, options)
+    if declared:
+        cure = "Add it to --labels, with spaces between the classes."
+        truth.refuse(~truth.cells.isin(declared), "{}, which --labels lacks,", cure)
+    elif marks := list(filter(looks_missing, truth.labels)):
+        cure = (
+            f"It is taken for a class. If it is one, {_LIST_THEM}. If it marks a missing value, "
+            "list the others, and give --drop-missing."
+        )
+        warn(truth.remark(truth.cells.isin(marks), some_of(marks), cure))
+    if doubt := doubt_of_spelling([truth, *answers], _LIST_THEM, declared):
+        raise ValueError(f"{doubt} {_if_free_text(answers)}".rstrip())
+    for column in answers:
+        _check_answers(column, truth, set(declared or truth.labels))
+    return sorted(set(declared) or {x for column in (truth, *answers) for x in column.labels})
+
+
+def _if_free_text(columns: Sequence[Column]) -> str:
+    return GRADE_FREE_TEXT * any(2 * len(column.labels) > len(column.cells) for column in columns)
+
+
+def _check_answers(answers: Column, truth: Column, known: set[Label]) -> None:
+    unknown = [label for label in answers.labels if label not in known]
+    fractions = [x for x in unknown if is_number(x) and re.search("[.,]", str(x))]
+    option = "--score" if answers.option == "--prediction" else "--baseline-score"
+    cure = f"Give scores as {option}. If they are answers, grade each row, and give --value."
+    answers.refuse(answers.cells.isin(fractions), "fractions, such as {},", cure)
+    if len(unknown) == len(answers.labels):
+        cure = f"Spell the classes alike in both; or, if every answer is wrong, {_LIST_THEM}."
         raise ValueError(
-            f"{column.title} holds {some_of(unknown, 5)}, but "
-            f"{truth.column.name!r} (--truth) holds {some_of(truth.values, 5)}. Spell the classes "
-            "alike in both."
+            f"{answers.title} holds {some_of(unknown, 5)}, but {truth.name!r} (--truth) holds "
+            f"{some_of(truth.labels, 5)}. {_if_free_text([answers]) or cure}"
         )
     if unknown:
-        cure = f"{truth.column.name!r} has no such class, so each counts as wrong."
-        warn(column.remark(answers.rows_with(*unknown), some_of(unknown, 5), cure))
-
-
-def _class_in_name(name: str, classes: Sequence[Any]) -> Any:
-    """Return the class of a column such as sick, p_sick, P(sick) or proba1; or None."""
-    find, around = label_finder(classes), _AROUND_CLASS.fullmatch(name.strip())
-    if around is None or re.fullmatch(_WORDS, name.strip(), re.IGNORECASE):
-        return None
-    return find(around[1]) if find(name) is None else find(name)
+        cure = (
+            f"{truth.name!r} has no such class, so each counts as wrong. {_if_free_text([answers])}"
+        )
+        warn(answers.remark(answers.cells.isin(unknown), some_of(unknown, 5), cure.rstrip()))
 
 
 def _without_shared_ends(names: list[str]) -> Iterator[list[str]]:
@@ -68,62 +107,58 @@ def _without_shared_ends(names: list[str]) -> Iterator[list[str]]:
         yield [name[start : len(name) - end] for name in names]
 
 
-def classes_of_columns(columns: Sequence[Column], classes: list[Any]) -> list[Any]:
+def classes_of_columns(columns: Sequence[Column], classes: list[Label]) -> list[Label]:
     """Return the class that each of several columns is named after, even one that no row has."""
     names, find = [column.name.strip() for column in columns], label_finder(classes)
     for texts in _without_shared_ends(names):
         owners = [find(text) for text in texts]
         if set(owners) >= set(classes):
-            owners = [
-                _new_class(text, classes[0]) if owner is None else owner
-                for text, owner in zip(texts, owners, strict=True)
-            ]
-            if None not in owners and len(set(owners)) == len(owners):
-                return owners
+            owners = [_new_class(x, classes[0]) if find(x) is None else find(x) for x in texts]
+            if len(set(owners) - {None}) == len(owners):
+                return [owner for owner in owners if owner is not None]
     raise ValueError(
         f"{columns[0].option} names {some_of(names)}, but the classes are {some_of(classes)}. Give "
         f"it once for each class, with columns named alike after them, such as 'p_{classes[0]}'."
     )
 
 
-def _new_class(text: str, like: Any) -> Any:
+def _new_class(text: str, like: Label) -> Label | None:
     if isinstance(like, str):
         return text.strip("_ ") or None
     return int(number[1]) if (number := re.fullmatch(r"[_ ]*(-?\d+)", text)) else None
 
 
-def check_two_classes(column: Column, classes: list[Any], answers: Sequence[Labels]) -> None:
+def check_two_classes(column: Column, classes: list[Label], answers: Sequence[Column]) -> None:
     """Refuse a single column of scores for other than two classes, and point to the rarest."""
     if len(classes) == 2:
         return
-    counts: Counter[Any] = Counter()
-    for labels in answers:
-        for value, count in zip(labels.values, np.bincount(labels.codes), strict=True):
-            counts[value] += count
-    rarest = min(counts, key=counts.__getitem__)
-    owner = next(labels for labels in answers if rarest in labels.values)
-    cure = (
-        f"So the classes are {some_of(classes)}, and one {column.option} serves two. Mend the "
-        f"labels, or give {column.option} once for each class."
-    )
-    raise owner.column.fault(owner.rows_with(rarest), f"the class {rarest!r}", cure)
+    cure = f"The classes are {some_of(classes)}, and one {column.option} serves two. "
+    if len(classes) == 1:
+        raise ValueError(f"{cure}If no row has the other, {_LIST_THEM}.")
+    cure += f"Mend the labels, or give {column.option} once for each class."
+    counts = Counter(label for each in answers for label in each.cells.tolist())
+    rarest = min(classes, key=counts.__getitem__)
+    for each in answers:
+        each.refuse(each.cells == rarest, "the class {}", cure)
+    raise ValueError(cure)
 
 
-def positive_class(text: str | None, singles: Sequence[Column], classes: list[Any]) -> Any:
+def positive_class(
+    text: str | None, singles: Sequence[Column], classes: list[Label]
+) -> Label | None:
     """Return the class that single columns of scores are for, by --positive or by their names."""
     positive = None if text is None else label_finder(classes)(text)
     if text is not None and positive is None:
         raise ValueError(f"--positive {text} is not among the classes {some_of(classes)}.")
     for column in singles:
-        named = _class_in_name(column.name, classes)
+        named = class_in_name(column.name, classes)
         if None not in (named, positive) and named != positive:
             raise ValueError(
                 f"{column.title} is named after {named!r}, but the "
                 f"positive class is {positive!r}. Give that class's column, or change --positive."
             )
         positive = named if positive is None else positive
-    if positive is None and set(classes) in ({0, 1}, {-1, 1}):
-        positive = max(classes)
+    positive = usual_positive(classes) if positive is None else positive
     for column in singles:
         other = _other_class_in(column.name, classes, positive)
         if positive is None or (other is not None and text is None):
@@ -136,12 +171,12 @@ def positive_class(text: str | None, singles: Sequence[Column], classes: list[An
     return positive
 
 
-def _other_class_in(name: str, classes: list[Any], positive: Any) -> Any:
+def _other_class_in(name: str, classes: list[Label], positive: Label | None) -> Label | None:
     """Return the negative class, if words of a name such as old_p_well are it."""
-    if _class_in_name(name, classes) is not None:
+    if class_in_name(name, classes) is not None:
         return None
     words, find = re.split(r"[\s_.:=()\[\]]+", name), label_finder(classes)
     spans = combinations(range(len(words) + 1), 2)
     texts = (" ".join(words[start:end]) for start, end in spans)
-    named = {find(text) for text in texts if not re.fullmatch(_WORDS, text, re.IGNORECASE)}
+    named = {find(text) for text in texts if not is_word_for_score(text)}
     return next(iter(named - {None, positive}), None)

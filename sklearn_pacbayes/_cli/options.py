@@ -1,7 +1,13 @@
 """The command's options and its help."""
 
-import argparse
 import sys
+from argparse import (
+    Action,
+    ArgumentParser,
+    ArgumentTypeError,
+    Namespace,
+    RawDescriptionHelpFormatter,
+)
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NoReturn
@@ -14,9 +20,16 @@ USUAL_NAMES = {
     "--truth": ("truth", "y_true", "ground_truth", "actual", "observed", "obs"),
     "--prediction": ("prediction", "y_pred", "predicted", "pred"),
 }
+# Each option would be ignored without one of the others.
+_NEEDS = {
+    "--baseline-score": ["--score"],
+    "--truth-file": ["--id"],
+    "--model": ["--id"],
+    "--title": ["--html"],
+}
 _DESCRIPTION = """\
-Certify a classifier from a file of its predictions on rows that it has never seen,
-and check requirements on it."""
+Certify a model from a file of its predictions on rows that it has never seen,
+and check requirements on it. An option marked * may be repeated."""
 _EPILOG = f"""\
 example:
   pacbayes predictions.csv --truth outcome --prediction new --score p_sick \\
@@ -29,101 +42,112 @@ exit status:
   2  bad input
 
 limits:
-  {MOST_CLASSES:,} classes, and 1,000 subgroups in a column. The file must fit in memory."""
+  {MOST_CLASSES:,} classes, and 1,000 subgroups in a column. The files must fit in memory."""
 
 
-class _Parser(argparse.ArgumentParser):
+class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise ValueError(f"{message}. See pacbayes --help.")
 
-    def print_help(self, file: Any = None) -> None:
+    def print_help(self, file: object = None) -> None:
         say(self.format_help().rstrip(), sys.stdout)
+
+
+class _Once(Action):
+    """Refuse a second value, where argparse would let the last one win."""
+
+    def __call__(
+        self, parser: ArgumentParser, options: Namespace, value: Any, name: Any = None
+    ) -> None:
+        if (first := vars(options).setdefault(f"first {name}", value)) != value:
+            parser.error(f"{name} is given twice, as {first!r} and as {value!r}. Keep one")
+        setattr(options, self.dest, value)
 
 
 def _delta(text: str) -> float:
     with suppress(ValueError):
         if 0 < float(text) <= 0.5:
             return float(text)
-    raise argparse.ArgumentTypeError(
+    raise ArgumentTypeError(
         f"must be above 0 and at most 0.5, such as 0.05 for 95% confidence; got {text!r}"
     )
 
 
 def _count(text: str) -> int:
     if not text.isdecimal():
-        raise argparse.ArgumentTypeError(f"must be a whole number, 0 or more; got {text!r}")
+        raise ArgumentTypeError(f"must be a whole number, 0 or more; got {text!r}")
     return int(text)
 
 
-def _usual(option: str) -> str:
-    return f"the one column named any of {', '.join(USUAL_NAMES[option])}"
+def _add_options(parser: _Parser) -> None:
+    def add(option: str, metavar: str | None, text: str, **settings: Any) -> None:
+        if metavar is None:
+            settings = {"action": "store_true"}
+        elif text.startswith("*"):
+            settings = {"metavar": metavar, "action": "append", "default": []} | settings
+        else:
+            settings = {"metavar": metavar, "action": _Once} | settings
+        group.add_argument(option, help=text, **settings)
 
-
-def _add_columns(parser: _Parser) -> None:
-    group = parser.add_argument_group("columns (* may be repeated)")
-    one: dict[str, Any] = {"metavar": "COLUMN"}
-    many = one | {"action": "append", "default": []}
-    for option, kind, text in (
-        ("--truth", one, f"the right answers (default: {_usual('--truth')})"),
-        ("--prediction", one, f"the model's (default, without --score: {_usual('--prediction')})"),
-        (
-            "--score",
-            many,
-            "* scores or probabilities: of two classes, one column; or one for each class, named "
-            "after it, such as sick or p_sick",
-        ),
-        ("--positive", {"metavar": "CLASS"}, "the class that a single --score is for"),
-        ("--baseline", one, "the answers of another model, to compare with"),
-        ("--baseline-score", many, "* that model's scores"),
-        ("--by", many, "* subgroups to certify too, such as the sex; a missing value is one"),
-        ("--groups", one, "the subject of each row, such as the patient, if rows share one"),
-    ):
-        group.add_argument(option, help=text, **kind)
-
-
-def _add_reading(parser: _Parser) -> None:
-    add = parser.add_argument_group("reading").add_argument
+    truth, prediction = (f"the one of {', '.join(names)}" for names in USUAL_NAMES.values())
+    group = parser.add_argument_group("predictions (a nested field is named as in doc.answer)")
+    add("--truth", "COLUMN", f"the right answers (default: {truth})")
+    add("--prediction", "COLUMN", f"the model's (default, without --score: {prediction})")
+    add("--score", "COLUMN", "* scores: one column, or one named after each class, such as p_sick")
+    add("--positive", "CLASS", "the class that a single --score is for")
     add(
-        "--drop-missing",
-        action="store_true",
-        help="leave out rows that lack an answer, a score or a group; the certificate counts them",
+        "--labels", "CLASS", "* every class, even NA or one with no row", nargs="+", action="extend"
     )
-    add("--encoding", default="utf-8", metavar="NAME", help="such as cp1252 (default: utf-8)")
-    add("--skip-rows", type=_count, default=0, metavar="N", help="lines above the header")
+
+    group = parser.add_argument_group("comparing models")
+    add("--baseline", "NAME", "the column of another model; or, of two models, one")
+    add("--baseline-score", "COLUMN", "* that model's scores")
+    add("--model", "COLUMN", "the model of each row; otherwise each FILE is one")
+    add("--id", "COLUMN", "matches rows across files and models; those of one id are a group")
+
+    group = parser.add_argument_group("the population")
+    add("--by", "COLUMN", "* subgroups to certify too, such as the sex; a missing value is one")
+    add("--groups", "COLUMN", "the subject of each row, such as the patient, if rows share one")
+
+    group = parser.add_argument_group("reading")
+    add("--truth-file", "FILE", "holds --truth, and may hold the columns of the population")
+    add("--drop-missing", None, "leave out, and count, incomplete rows and ids that one side lacks")
+    add("--encoding", "NAME", "such as cp1252 (default: utf-8)", default="utf-8")
+    add("--skip-rows", "N", "lines above the header", type=_count, default=0)
+
+    group = parser.add_argument_group("report")
+    add("--require", "TEXT", '* "METRIC[CLASS] <= VALUE by COLUMN", or >=; as "error <= 5%%"')
+    add("--delta", "DELTA", "the chance that a guarantee fails (0.05)", type=_delta, default=0.05)
+    add("--json", "FILE", "write the result as data")
+    add("--html", "FILE", "write it as a page")
+    add("--title", "TEXT", "of the page")
 
 
-def _add_report(parser: _Parser) -> None:
-    add = parser.add_argument_group("report").add_argument
-    add(
-        "--require",
-        action="append",
-        default=[],
-        metavar="TEXT",
-        help='* "METRIC[CLASS] <= VALUE by COLUMN", or >=; the class and the column are optional',
-    )
-    add("--delta", type=_delta, default=0.05, help="the chance that a guarantee fails (0.05)")
-    add("--json", metavar="FILE", help="write the certificate as data")
-    add("--html", metavar="FILE", help="write the certificate and the verdict as a page")
+def given(options: Namespace, option: str) -> list[str]:
+    """List what was given for an option."""
+    value = vars(options)[option[2:].replace("-", "_")]
+    return value if isinstance(value, list) else [] if value is None or value is False else [value]
 
 
-def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
+def parse_options(arguments: Sequence[str] | None) -> Namespace:
     parser = _Parser(
         prog="pacbayes",
-        usage="%(prog)s FILE --truth COLUMN --prediction COLUMN [options]",
+        usage="%(prog)s FILE... --truth COLUMN --prediction COLUMN [options]",
         description=_DESCRIPTION,
         epilog=_EPILOG,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        formatter_class=RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    parser.add_argument(
-        "file",
-        metavar="FILE",
-        help="CSV, TSV, JSON Lines or Parquet, as its content tells; it may end in .gz, .bz2 or "
-        ".xz; - is standard input",
-    )
-    for add in _add_columns, _add_reading, _add_report:
-        add(parser)
-    options = parser.parse_args(arguments)
-    if options.baseline_score and not options.score:
-        parser.error("--baseline-score is compared with the model's own --score, so give that too")
+    formats = "CSV, TSV, JSON, JSON Lines, Parquet or a workbook, as its content tells"
+    text = f"{formats}; it may end in .gz, .bz2 or .xz; - is standard input"
+    parser.add_argument("files", metavar="FILE", nargs="+", help=text)
+    _add_options(parser)
+    options = parser.parse_intermixed_args(arguments)
+    options.sources = options.files + given(options, "--truth-file")
+    for option, others in _NEEDS.items():
+        if given(options, option) and not any(given(options, other) for other in others):
+            parser.error(f"{option} needs {' or '.join(others)}, so give that too")
+    if len(options.files) > 1 and options.id is None:
+        files = ", ".join(map(repr, options.files[:3]))
+        parser.error(f"Rows of several files ({files}) are matched by --id, so name that column")
     return options

@@ -1,18 +1,23 @@
 """Writing to the terminal, and to files that are whole or absent."""
 
 import os
+import re
 import shutil
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
+# Control characters, and marks that would reverse the text after them.
+_COMMANDS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
 
 def say(text: str, stream: TextIO | None) -> None:
-    """Print with escapes for what the stream cannot encode. A closed pipe is no error."""
+    """Print with escapes for what a terminal would obey, or cannot encode. It may be closed."""
     if stream is None:
         return
+    text = _COMMANDS.sub(lambda found: ascii(found[0])[1:-1], text)
     encoding = stream.encoding or "utf-8"
     try:
         print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
@@ -31,9 +36,13 @@ def _identity(name: str) -> object:
     return os.path.normcase(os.path.realpath(name))
 
 
-def check_outputs(source: str, outputs: Mapping[str, str | None]) -> None:
-    """Refuse, before any work, outputs that have no place or would replace a file in use."""
-    taken = {_identity(source): "the input"}
+def check_files(sources: Iterable[str], outputs: Mapping[str, str | None]) -> None:
+    """Refuse, before any work, an input given twice, and outputs without a place of their own."""
+    taken: dict[object, str] = {}
+    for source in sources:
+        if _identity(source) in taken:
+            raise ValueError(f"The file {source} is given twice. Name each once.")
+        taken[_identity(source)] = "the input"
     for option, name in outputs.items():
         if name is None:
             continue

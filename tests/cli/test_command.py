@@ -4,6 +4,8 @@ import errno
 import io
 import os
 import shlex
+import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -13,17 +15,14 @@ import pandas as pd
 import pytest
 from command_cases import COLUMNS, CSV, EXPECTED, TABLE, certified, refusal, run, saved
 
+import _pacbayes_launcher
 import sklearn_pacbayes
 from sklearn_pacbayes import certify_predictions
 from sklearn_pacbayes._cli import main
 
+ROOT = Path(sklearn_pacbayes.__file__).parents[1]
 ANSWERS, TRUTH = COLUMNS[:4], COLUMNS[:2]
 CODED = TABLE.assign(outcome=(TABLE.outcome == "sick") * 1, new=TABLE.new == "sick")
-
-
-@pytest.fixture(autouse=True)
-def scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -136,11 +135,16 @@ def test_requirements_as_the_user_sees_the_file(table, written, meant):
         (["--require", "brier <= 1", "--score", "id", "--positive", "sick"], "probabilities"),
         (["--require", "f1 >= 0.5", "--groups", "id"], "with --groups"),
         (["--groups", "sex"], "give --by"),
-        (["--prediction", "p_sick"], "Give scores as --score"),
-        (["--prediction", "sex"], "Spell the classes alike"),
-        (["--prediction", "Outcome"], "--truth and --prediction both name"),
+        (["--baseline", "p_sick"], "Give scores as --baseline-score"),
+        (["--baseline", "sex"], "Spell the classes alike"),
+        (["--baseline", "New"], "--prediction and --baseline both name"),
+        (["--labels", "sick,well"], "which --labels lacks, in row 2 and 59 more"),
+        (["--title", "Screen"], "--title needs --html"),
+        (["--model", "sex"], "--model needs --id"),
+        (["other.csv"], "matched by --id"),
+        (["--id", "id", "--truth-file", "./input"], "./input is given twice"),
         (["--score", "p_sick", "--score", "id"], "once for each class"),
-        (["--baseline-score", "p_sick"], "own --score"),
+        (["--baseline-score", "p_sick"], "needs --score"),
         (["--positive", "ill"], "--positive ill is not among"),
         (["--delta", "0.95"], "such as 0.05"),
         (["--skip-rows", "-1"], "--skip-rows"),
@@ -155,6 +159,56 @@ def test_requirements_as_the_user_sees_the_file(table, written, meant):
 )
 def test_mistaken_options(options, words):
     assert words in refusal(TABLE.assign(id=range(60)), *ANSWERS, *options)
+
+
+SINGLE = (
+    "--truth --prediction --baseline --groups --positive --id --model --truth-file --encoding "
+    "--skip-rows --delta --json --html --title"
+)
+
+
+@pytest.mark.parametrize("option", SINGLE.split())
+def test_an_option_that_takes_one_value_refuses_two(option):
+    first, second = ("0.1", "0.2") if option == "--delta" else "12"
+    status, _, err = run("absent.csv", option, first, option, second)
+    assert status == 2 and f"{option} is given twice" in err
+
+
+def test_one_value_may_be_given_twice():
+    assert certified(CSV, *ANSWERS, *ANSWERS) == certify_predictions(TABLE.outcome, TABLE.new)
+
+
+def test_a_title():
+    run(saved(CSV), *ANSWERS, "--html", "page.html", "--title", "Screen <4>")
+    assert "<title>Screen &lt;4&gt;</title>" in Path("page.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("requirement", ["recall[{}] >= 0.1", "recall[{}!] >= 0.1"])
+def test_no_escape_code_reaches_the_terminal(requirement):
+    label = "\x1b[2Jwell\u202e"
+    result = run(
+        saved(CSV.replace("well", label)), *ANSWERS, "--require", requirement.format(label)
+    )
+    printed = result.out + result.err
+    assert r"\x1b[2Jwell" in printed and not {"\x1b", "\u202e"} & set(printed)
+
+
+def test_an_interrupt_while_the_package_is_imported():
+    Path("sklearn_pacbayes.py").write_text("import signal; signal.raise_signal(signal.SIGINT)")
+    shutil.copy(ROOT / "_pacbayes_launcher.py", ".")
+    code = (
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
+        "import _pacbayes_launcher; _pacbayes_launcher.main()"
+    )
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True)
+    assert (result.returncode, result.stderr) == (130, b"")
+
+
+def test_the_launcher_runs_the_command_and_restores_the_handler(monkeypatch):
+    monkeypatch.setattr("sys.argv", ["pacbayes", "absent.csv"])
+    handler = signal.getsignal(signal.SIGINT)
+    assert _pacbayes_launcher.main() == 2
+    assert signal.getsignal(signal.SIGINT) is handler
 
 
 def test_a_link_to_the_input_is_the_input():
@@ -220,7 +274,7 @@ def test_a_closed_pipe_keeps_the_verdict():
         input=CSV.encode(),
         stdout=writing,
         stderr=subprocess.PIPE,
-        cwd=Path(sklearn_pacbayes.__file__).parents[1],
+        cwd=ROOT,
     )
     os.close(writing)
     assert (result.returncode, result.stderr) == (1, b"")

@@ -3,7 +3,9 @@
 import bz2
 import gzip
 import io
+import json
 import lzma
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +20,7 @@ from command_cases import (
     certified,
     refusal,
     run,
+    saved,
     with_line,
 )
 
@@ -28,11 +31,31 @@ NOTED = TABLE.assign(note="x").to_csv(index=False, lineterminator="\n")
 ANSWERS = ["--truth", "y", "--prediction", "p"]
 
 
-@pytest.fixture(autouse=True)
-def scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def workbook(rows):
+    """Write the least that is a workbook."""
+
+    def cell(x):
+        return f'<c t="inlineStr"><is><t>{x}</t></is></c>' if x == str(x) else f"<c><v>{x}</v></c>"
+
+    body = "".join(f"<row>{''.join(map(cell, row))}</row>" for row in rows)
+    link = '<Relationship Id="{0}" Type="{1}" Target="{2}"/>'
+    kinds = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    links = f"<Relationships>{link}</Relationships>"
+    parts = {
+        "_rels/.rels": links.format("w", f"{kinds}/officeDocument", "xl/workbook.xml"),
+        "xl/workbook.xml": f'<workbook xmlns:r="{kinds}"><sheets><sheet name="a" sheetId="1" '
+        'r:id="s"/></sheets></workbook>',
+        "xl/_rels/workbook.xml.rels": links.format("s", f"{kinds}/worksheet", "worksheets/a.xml"),
+        "xl/worksheets/a.xml": f"<worksheet><sheetData>{body}</sheetData></worksheet>",
+    }
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        for name, text in parts.items():
+            archive.writestr(name, text)
+    return data.getvalue()
 
 
+SHEET = [list(TABLE), *TABLE.to_numpy().tolist()]
+RECORDS = TABLE.to_dict("records")
 SAME = {
     "clean": CSV,
     "byte-order mark": "\ufeff" + CSV,
@@ -58,6 +81,14 @@ SAME = {
     "JSON Lines of mixed types": JSON_LINES.replace(
         f":{TABLE.p_sick[0]},", f':"{TABLE.p_sick[0]}",'
     ),
+    "JSON array": json.dumps(RECORDS, indent=1),
+    "JSON document": json.dumps({"tags": [{"a": 1}], "results": {"rows": RECORDS}}),
+    "lists of one": TABLE.map(lambda cell: [[cell]]).to_json(orient="records", lines=True),
+    "workbook": workbook(SHEET),
+    "percentages": TABLE.assign(p_sick=[f"{100 * p:.1f} %" for p in TABLE.p_sick]).to_csv(),
+    "one column twice": TABLE[[*TABLE, "new"]].to_csv(),
+    "text after a quote": NOTED.replace("x\n", '"No" she said\n'),
+    "R's write.table": TABLE.rename(index=str).to_csv(sep=" ", quoting=2, index_label=False),
     "Parquet": TABLE.to_parquet(),
     "Parquet with bytes": TABLE.assign(new=[x.encode() for x in TABLE.new]).to_parquet(),
     "Parquet with categories": TABLE.astype({"new": "category"}).set_index("sex").to_parquet(),
@@ -89,12 +120,14 @@ def test_compressed_files(name, module):
         ("Results\n\n" + CSV, "row 3", "--skip-rows 2"),
         ("sep=;\n" + SAME["decimal commas"], "row 2", "--skip-rows 1"),
         ("# Results\n" + JSON_LINES, "row 2", "--skip-rows 1"),
+        (workbook([["Results of\nMonday"], [], *SHEET]), "row 3", "--skip-rows 2"),
+        ("The outcome and new\n" + CSV, "row 2", "--skip-rows 1"),
         ("outcome\n" + CSV, "row 2", "--skip-rows 1"),
         (NOTED.replace("x\n", "é\n", 1).encode("cp1252"), "Row 2", "--encoding cp1252"),
         (CSV.encode("utf-16"), "Row 1", "--encoding utf-16"),
         (CSV.encode("utf-16-le"), "Row 1", "--encoding utf-16-le"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_the_named_option_is_the_cure(content, cause, cure):
     message = refusal(content, *COLUMNS)
@@ -132,8 +165,15 @@ FAULTS = {
     "Row 3 has the key 'new' twice": with_line(JSON_LINES, 3, '{"new": "sick", "new": "well"}'),
     "has several values in row 1": TABLE.assign(new=[[1, 2]] * 60).to_parquet(),
     "(--score) has several values": TABLE.assign(p_sick=[[0.1, 0.9]] * 60).to_parquet(),
-    "Save it as JSON Lines": TABLE.to_json(orient="records"),
-    "Save it as CSV": b"PK\3\4\0\0",
+    "has no arrays of objects": TABLE.to_json(),
+    "has 2 arrays of objects": json.dumps({"train": RECORDS, "test": RECORDS}),
+    "Row 61 is not one whole JSON object": json.dumps([*RECORDS, 7]),
+    "'new' (--prediction) has a missing value in row 63": workbook(
+        [[], *SHEET, ["sick", "", "sick"]]
+    ),
+    "'0.5' among its percentages in row 3": HEADER + "\nsick,sick,sick,5%,F\nwell,well,well,0.5,F",
+    "one cell more": '"id" "time" "outcome" "new"\n"1" 2024-01-02 10:00:00 "sick" "well"',
+    "save it as CSV": b"PK\3\4\0\0",
     "Cannot read this Parquet file": SAME["Parquet"][:-20],
     "The file is empty": "\n \n",
     "no rows": HEADER + "\n,,,,\n",
@@ -168,8 +208,11 @@ def test_spellings_of_labels(truth, predicted, classes):
     if classes is None:
         assert "missing value in row 2" in refusal(table, *ANSWERS)
         return
-    certificate = certified(table, *ANSWERS)
-    assert certificate == certify_predictions(classes * 10, classes * 9 + classes[::-1])
+    doubt = "taken for a class" if {"NA", "None"} & {*classes} else None
+    certificate = certified(table, *ANSWERS, warning=doubt)
+    assert certificate == certify_predictions(
+        classes * 10, classes * 9 + classes[::-1], labels=classes
+    )
     assert repr(sorted(certificate.class_counts)) == repr(classes)
 
 
@@ -181,6 +224,62 @@ def test_na_among_numbers_is_missing_and_among_words_draws_a_warning():
     assert "missing value in row 4" in refusal("y,p\n0,0\n1,1\n1,NA\n", *ANSWERS)
     certificate = certified("y,p\n" + "a,a\nb,b\n" * 3 + "NA,a", *ANSWERS, warning="'NA' in row 8")
     assert certificate.class_counts == {"NA": 1, "a": 3, "b": 3}
+
+
+def test_nested_fields_by_dotted_name():
+    records = [{"doc": {"y": row["outcome"]}, "a": {"b": {"p": [row["new"]]}}} for row in RECORDS]
+    options = ["--truth", "doc.y", "--prediction"]
+    expected = certify_predictions(TABLE.outcome, TABLE.new)
+    assert certified(json.dumps(records), *options, "a.b.p") == expected
+    assert "has: 'a.b.p'" in refusal(json.dumps(records), *options, "a.b")
+
+
+def test_large_integers_in_json_stay_apart():
+    rows = [{"y": 0, "p": 0, "s": 2**63}] * 300 + [{"y": 0, "p": 1, "s": 2**63 + 1}] * 9
+    text = "\n".join(map(json.dumps, [*rows, {"y": 1, "p": 1}]))
+    result = run(saved(text), *ANSWERS, "--require", "error <= 0.1 by s")
+    assert result.status == 1 and f"refuted: error where s = {2**63 + 1}" in result.out
+
+
+@pytest.mark.parametrize("mark", ["NA", "#N/A", "NULL", "nan"])
+def test_marks_of_a_missing_value_among_words(mark):
+    text = "y,p\n" + "a,a\n" * 140 + "b,b\n" * 130 + "a,b\n" * 30 + f"{mark},{mark}\n" * 200
+    doubt = f"'{mark}' in row 302 and 199 more"
+    dropped = certified(text, *ANSWERS, "--drop-missing", warning=doubt)
+    assert (dropped.n_samples, dropped.empirical_risk) == (300, 0.1)
+    assert "500 rows, 200 had a missing value" in dropped.assumptions[-1]
+    assert certified(text, *ANSWERS, warning=doubt).n_samples == 500
+    assert certified(text, *ANSWERS, "--drop-missing", "--labels", "a", "b", mark).n_samples == 500
+
+
+def test_a_mark_that_is_often_a_class_is_dropped_only_by_labels():
+    text, options = "y,p\n" + "+,+\n-,+\n-,-\no,o\n" * 5, [*ANSWERS, "--drop-missing"]
+    assert certified(text, *options, warning="taken for a class").n_samples == 20
+    assert certified(text, *options, "--labels", "+", "o").n_samples == 10
+
+
+@pytest.mark.parametrize(
+    ("rows", "labels", "error"),
+    [("a,b,0.5", "a b", 1), ("a,a,0.5", "a b", 0), ("a,A,0.5\nA,A,0.1", "a A", 0.5)],
+)
+def test_labels_is_the_cure(rows, labels, error):
+    text = "y,p,s\n" + f"{rows}\n" * 5
+    options = [*ANSWERS, "--score", "s", "--positive", "a"]
+    assert "list every class with --labels" in refusal(text, *options)
+    assert certified(text, *options, "--labels", *labels.split()).empirical_risk == error
+
+
+@pytest.mark.parametrize("answer", ["I think it is {}", "answer {}."])
+def test_free_text_is_named(answer):
+    table = pd.DataFrame([(f"Answer {i}", answer.format(i)) for i in range(9)], columns=["y", "p"])
+    assert "Free text has no classes" in refusal(table, *ANSWERS)
+
+
+def test_a_class_whose_rows_are_all_dropped_is_not_shown():
+    text = "y,p\n" + "a,a\nb,b\nc,\n" * 30
+    result = run(saved(text), *ANSWERS, "--drop-missing", "--require", "recall >= 0.5")
+    assert result.status == 1 and "not shown: recall for c" in result.out
+    assert "'c' in row 4 and 29 more" in result.err
 
 
 def test_dropped_rows_are_counted_on_the_certificate():

@@ -1,0 +1,93 @@
+"""The parser of CSV and its like."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import pandas as pd
+
+from .._certificate.wording import some_of
+from .._validation.spelling import name_key
+
+SEPARATORS = ",;\t|"
+_MOST_TITLE_LINES = 100  # in which a header is sought, for the advice in an error
+_BATCH = 10_000  # rows that are held as Python's strings, which take far more room than Arrow's
+# R quotes a row's number. It does not quote a time, whose space would pass for one cell more.
+_NAMED_BY_R = re.compile(r'"\d+"(?!.* \d\d:\d\d)')
+
+
+def read_delimited(text: str, header_row: int, names: Sequence[str]) -> pd.DataFrame:
+    csv.field_size_limit(2**31 - 1)
+    lines = re.findall(r".*\n|.+", text)
+    separator = _separator(lines[:_MOST_TITLE_LINES], header_row, set(map(name_key, names)))
+    rows = _rows(lines, separator, header_row)
+    _, header = next(rows, (header_row, []))
+    batches, widths = [], dict[int, tuple[int, list[str]]]()  # with the first row of each
+
+    def misfit() -> ValueError:
+        row, cells = next(first for width, first in widths.items() if width != len(header))
+        return ValueError(
+            f"Row {row} has {len(cells)} cell{'s' * (len(cells) > 1)} ({some_of(cells, 3)}), but "
+            f"the header in row {header_row} has {len(header)} ({some_of(header, 3)}). Give it "
+            f"one for each column, and quote those that hold {separator!r}; or delete it."
+        )
+
+    while batch := dict(islice(rows, _BATCH)):
+        for row, cells in batch.items():
+            widths.setdefault(len(cells), (row, cells))
+        if len(widths) > 1:
+            raise misfit()
+        batches.append(pd.DataFrame(batch.values(), list(batch), dtype="string[pyarrow]"))
+    frame = pd.concat(batches or [pd.DataFrame()])
+    # A separator at the end of the header, or of every row, shifts nothing.
+    shared = min(len(header), frame.shape[1])
+    is_short = frame.shape[1] == len(header) + 1
+    if frame.empty or not "".join([*header[shared:], *frame.iloc[:, shared:].stack()]).strip():
+        return frame.iloc[:, :shared].set_axis(header[:shared], axis=1)
+    if is_short and all(_NAMED_BY_R.match(lines[row - header_row]) for row in frame.index):
+        return frame.set_axis(["", *header], axis=1)
+    if is_short:
+        raise ValueError(
+            f"Every row has one cell more than the header in row {header_row}. If the first is "
+            f"the row's name, as R writes it, begin the header with {separator!r}; or else "
+            f"quote the cells that hold {separator!r}."
+        )
+    raise misfit()
+
+
+def _separator(lines: list[str], header_row: int, keys: set[str]) -> str:
+    """Return the separator that sets most of the wanted names apart, and gives most columns."""
+
+    def fit(lines: list[str], separator: str) -> tuple[int, int]:
+        cells = next(csv.reader(lines, delimiter=separator))
+        return len(keys.intersection(map(name_key, cells))), len(cells)
+
+    separator = max(SEPARATORS, key=lambda each: fit(lines, each))
+    best = n_found, n_columns = fit(lines, separator)
+    if n_found and n_columns > 1:
+        return separator
+    for row, line in enumerate(lines, header_row):
+        if line.startswith("{") or any(fit([line], x) > max(best, (1, 1)) for x in SEPARATORS):
+            raise ValueError(
+                f"Row {header_row} does not name the columns, but the table may start in row "
+                f"{row}. If so, give --skip-rows {row - 1}."
+            )
+    return " " if fit(lines, " ")[0] > n_found else separator  # last, since a title has spaces too
+
+
+def _rows(lines: list[str], separator: str, first_row: int) -> Iterator[tuple[int, list[str]]]:
+    """Give the number and the cells of each row that is not blank."""
+    reader, start = csv.reader(lines, delimiter=separator), 0
+    try:
+        for cells in reader:
+            if reader.line_num > start + 1:  # a stray quote must not swallow the rows below it
+                next(csv.reader(lines[start : reader.line_num], delimiter=separator, strict=True))
+            if "".join(cells).strip():
+                yield first_row + start, cells
+            start = reader.line_num
+    except csv.Error as error:
+        raise ValueError(
+            f"Row {first_row + start} opens a quote that does not close at the end of a cell. "
+            'Close it, and write a quote within a quoted cell as "".'
+        ) from error

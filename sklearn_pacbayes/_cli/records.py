@@ -1,0 +1,89 @@
+"""The parser of JSON: an object on each line, or an array of them, which may lie in a document."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import chain, islice
+
+import pandas as pd
+
+from .._validation.spelling import name_key
+
+STARTS_AS_JSON = re.compile(r"\s*(\{|\[\s*[{\]\n])")
+_VALUE = re.compile(r"[^\s\ufeff]")
+_BATCH = 10_000
+
+
+def read_records(text: str, first_row: int, names: Sequence[str]) -> pd.DataFrame:
+    """Give a nested field its dotted name. An array's rows are numbered from 1."""
+
+    @cache
+    def is_wanted(key: str) -> bool:
+        return any(f"{name_key(name)}.".startswith(f"{name_key(key)}.") for name in names)
+
+    def pruned(row: int, record: object) -> dict[str, object]:
+        if not isinstance(record, dict):
+            raise ValueError(f"Row {row} is not one whole JSON object. Mend or delete it.")
+        # What is nested and unused is most of a log, and may have other keys in every row.
+        unused = [k for k, v in record.items() if type(v) in (dict, list) and not is_wanted(k)]
+        return record | dict.fromkeys(unused) if unused else record
+
+    values = _values(text, first_row)
+    head = list(islice(values, 2))
+    rows = chain(head, values) if head[1:] else enumerate(_rows_in(head[0][1], is_wanted), 1)
+    batches = []
+    while batch := list(islice(rows, _BATCH)):
+        frame = pd.json_normalize([pruned(*each) for each in batch])
+        batches.append(frame.set_axis([row for row, _ in batch]))
+    return pd.concat(batches or [pd.DataFrame()])
+
+
+def _values(text: str, row: int) -> Iterator[tuple[int, object]]:
+    """Give each outermost value, and the row in which it starts."""
+
+    def as_dict(pairs: list[tuple[str, object]]) -> dict[str, object]:
+        if len(record := dict(pairs)) < len(pairs):
+            key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+            raise ValueError(f"Row {row} has the key {key!r} twice. Rename one.")
+        return record
+
+    # Integers stay text, as in CSV: beside a missing value, pandas would round the large ones.
+    decode = json.JSONDecoder(object_pairs_hook=as_dict, parse_int=str).raw_decode
+    first_row, start, end = row, 0, 0
+    while found := _VALUE.search(text, end):
+        row, start = row + text.count("\n", start, found.start()), found.start()
+        try:
+            value, end = decode(text, start)
+        except json.JSONDecodeError as error:
+            raise ValueError(
+                f"Row {row} is not one whole JSON object: the fault shows in line "
+                f"{first_row + error.lineno - 1}, column {error.colno}. Mend or delete it."
+            ) from error
+        yield row, value
+
+
+def _rows_in(document: object, is_wanted: Callable[[str], bool]) -> list[object]:
+    """Return an array itself, or a document's one array of objects that have wanted fields."""
+
+    def arrays(value: object) -> Iterator[list[object]]:
+        if isinstance(value, dict):
+            yield from chain.from_iterable(map(arrays, value.values()))
+        elif isinstance(value, list) and any(
+            isinstance(item, dict) and any(map(is_wanted, item)) for item in value
+        ):
+            yield value
+
+    if isinstance(document, list):
+        return document
+    if len(found := list(arrays(document))) == 1:
+        return found[0]
+    if isinstance(document, dict) and any(
+        is_wanted(key) and not isinstance(value, dict | list) for key, value in document.items()
+    ):
+        return [document]
+    raise ValueError(
+        f"This JSON document has {len(found) or 'no'} arrays of objects with such fields. Name "
+        "each field as it is within a row; or save the rows alone, as an array or one to a line."
+    )

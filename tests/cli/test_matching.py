@@ -1,0 +1,113 @@
+"""Rows are matched by id, and none that is missing, repeated or out of place goes unseen."""
+
+import pandas as pd
+import pytest
+from command_cases import TABLE, certified, refusal, saved
+
+from sklearn_pacbayes import certify_predictions
+
+ITEMS = TABLE.assign(item=range(60))
+KEY = ITEMS[["item", "outcome", "sex"]][::-1]
+NEW, OLD = (ITEMS.assign(p=ITEMS[x], model=x)[[*KEY, "p", "model"]] for x in ("new", "old"))
+OPTIONS = ["--truth", "outcome", "--prediction", "p", "--id", "item"]
+FROM_KEY = [*OPTIONS, "--truth-file", "key.csv"]
+TWO_FILES = ["old.csv", *OPTIONS, "--baseline", "old"]
+
+
+def expected(table, **arguments):
+    return certify_predictions(table.outcome, table.new, **arguments)
+
+
+def test_the_truth_and_the_subgroups_from_another_file():
+    saved(pd.concat([KEY, KEY[:5]]).to_json(orient="records"), "key.csv")
+    certificate = certified(NEW[["item", "p"]], *FROM_KEY, "--by", "sex")
+    assert certificate == expected(ITEMS, by=ITEMS[["sex"]])
+
+
+def test_both_files_may_call_their_column_alike():
+    saved(KEY.rename(columns={"outcome": "p"}), "key.csv")
+    assert certified(NEW, "--truth", "p", *FROM_KEY[2:]) == expected(ITEMS)
+
+
+def test_a_baseline_in_a_file_of_its_own_or_in_a_long_one():
+    saved(OLD[::-1], "old.csv")
+    compared = expected(ITEMS, baseline=ITEMS.old)
+    assert certified(NEW, *TWO_FILES) == compared
+    long = pd.concat([OLD[::-1], NEW])
+    assert certified(long, *OPTIONS, "--model", "model", "--baseline", "old") == compared
+
+
+def test_scores_of_two_models():
+    saved(OLD.assign(p_sick=TABLE.p_sick**2)[::-1], "old.csv")
+    certificate = certified(NEW.assign(p_sick=TABLE.p_sick), *TWO_FILES, "--score", "p_sick")
+    scores = {"y_score": TABLE.p_sick, "baseline_score": TABLE.p_sick**2, "pos_label": "sick"}
+    assert certificate == expected(ITEMS, baseline=ITEMS.old, **scores)
+
+
+def test_rows_of_one_id_are_a_group():
+    twice = pd.concat([ITEMS, ITEMS.assign(new="sick", old="well")], ignore_index=True)
+    assert certified(twice.assign(p=twice.new), *OPTIONS) == expected(twice, groups=twice.item)
+    saved(twice.assign(p=twice.old)[::-1], "old.csv")
+    paired = certified(twice.assign(p=twice.new), *TWO_FILES).guarantee("error_difference")
+    given = expected(twice, groups=twice.item, baseline=twice.old).guarantee("error_difference")
+    assert (paired.n_units, paired.value) == (60, pytest.approx(given.value))
+
+
+def test_ids_that_a_side_lacks_are_refused_or_counted():
+    saved(KEY[:-2], "key.csv"), saved(OLD[:-3], "old.csv")
+    options = [*TWO_FILES, "--truth-file", "key.csv"]
+    account = "Of the 60 ids in 'item', old lacks 3 (59, 58, 57); --truth-file lacks 2 (0, 1)."
+    assert account in refusal(NEW, *options)
+    certificate = certified(NEW, *options, "--drop-missing", warning=account)
+    assert certificate.guarantees == expected(ITEMS[2:-3], baseline=ITEMS.old[2:-3]).guarantees
+
+
+def test_an_item_without_a_prediction_is_counted():
+    saved(KEY, "key.csv")
+    assert "the model lacks 10 (" in refusal(NEW[10:], *FROM_KEY)
+    certificate = certified(NEW[10:], *FROM_KEY, "--drop-missing", warning="lacks 10")
+    assert "60 rows, 10 had a missing value" in certificate.assumptions[-1]
+
+
+FAULTS = {
+    "None is on every side": OLD.assign(item=[f"{i:03}" for i in range(60)]),
+    "'p' (--prediction) has a missing value in row 61 of old.csv": OLD.assign(p=OLD.p[:-1]),
+    "'item' (--id) has a missing value in row 61 of old.csv": OLD.assign(item=OLD.item[:-1]),
+    "'sick' in row 2 of input, but 'well' in row 2 of old.csv, for the id 0": OLD.assign(
+        outcome="well"
+    ),
+    "more rows of one model than of the other": pd.concat([OLD, OLD[:1]]),
+    "holds 'yes', but 'outcome'": OLD.assign(p="yes"),
+    "no column 'p' for --prediction. The header of old.csv": KEY,
+    "old.csv: Row 3 has 1 cell": "item,outcome,p\n0,sick,sick\nend",
+}
+
+
+@pytest.mark.parametrize("words", FAULTS)
+def test_faults_of_the_other_file(words):
+    saved(FAULTS[words], "old.csv")
+    assert words in refusal(NEW, *TWO_FILES)
+
+
+def test_an_id_has_one_truth_and_one_group():
+    saved(pd.concat([KEY, KEY[-1:].assign(outcome="well")]), "key.csv")
+    assert "'sick' in row 61 of key.csv, but 'well' in row 62" in refusal(NEW, *FROM_KEY)
+    table = pd.concat([NEW, NEW]).assign(patient=range(120))
+    assert "must be in one group" in refusal(table, *OPTIONS, "--groups", "patient")
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "options", "warning"),
+    [
+        ("doc_id", ITEMS.item // 2, [], "has only 30 values in 60 rows"),
+        ("ID", ITEMS.item // 4, ["--groups", "pair"], "give --groups ID"),
+        ("doc_id", ITEMS.item // 2, ["--groups", "pair"], None),
+        ("site_id", ITEMS.item // 30, ["--by", "site_id"], None),
+        ("doc_id", ITEMS.item.astype(str).mask(ITEMS.item < 9, "NA"), [], None),
+        ("run_id", 7, [], None),
+        ("paid", ITEMS.item // 2, [], None),
+    ],
+)
+def test_an_unused_id_that_repeats(name, cells, options, warning):
+    table = NEW.assign(pair=ITEMS.item // 2, **{name: cells})
+    assert certified(table, *OPTIONS[:4], *options, warning=warning).n_samples in (30, 60)
