@@ -12,14 +12,14 @@ from .._validation.spelling import name_key
 
 SEPARATORS = ",;\t|"
 _MOST_TITLE_LINES = 100  # in which a header is sought, for the advice in an error
-_BATCH = 10_000  # rows that are held as Python's strings, which take far more room than Arrow's
+_BATCH = 5000  # rows that are held as Python's strings, which take far more room than Arrow's
 # R quotes a row's number. It does not quote a time, whose space would pass for one cell more.
 _NAMED_BY_R = re.compile(r'"\d+"(?!.* \d\d:\d\d)')
 
 
 def read_delimited(text: str, header_row: int, names: Sequence[str]) -> pd.DataFrame:
     csv.field_size_limit(2**31 - 1)
-    lines = re.findall(r".*\n|.+", text)
+    lines = tuple(re.findall(r".*\n|.+", text))  # the garbage collector would keep visiting a list
     separator = _separator(lines[:_MOST_TITLE_LINES], header_row, set(map(name_key, names)))
     rows = _rows(lines, separator, header_row)
     _, header = next(rows, (header_row, []))
@@ -56,10 +56,10 @@ def read_delimited(text: str, header_row: int, names: Sequence[str]) -> pd.DataF
     raise misfit()
 
 
-def _separator(lines: list[str], header_row: int, keys: set[str]) -> str:
+def _separator(lines: Sequence[str], header_row: int, keys: set[str]) -> str:
     """Return the separator that sets most of the wanted names apart, and gives most columns."""
 
-    def fit(lines: list[str], separator: str) -> tuple[int, int]:
+    def fit(lines: Sequence[str], separator: str) -> tuple[int, int]:
         cells = next(csv.reader(lines, delimiter=separator))
         return len(keys.intersection(map(name_key, cells))), len(cells)
 
@@ -76,7 +76,7 @@ def _separator(lines: list[str], header_row: int, keys: set[str]) -> str:
     return " " if fit(lines, " ")[0] > n_found else separator  # last, since a title has spaces too
 
 
-def _rows(lines: list[str], separator: str, first_row: int) -> Iterator[tuple[int, list[str]]]:
+def _rows(lines: Sequence[str], separator: str, first_row: int) -> Iterator[tuple[int, list[str]]]:
     """Give the number and the cells of each row that is not blank."""
     reader, start = csv.reader(lines, delimiter=separator), 0
     try:

@@ -32,7 +32,7 @@ def complete_rows(columns: Columns, may_drop: bool) -> Complete:
         if key:
             key = _once_each(key.take(_is_complete(key, may_drop)))
             sides["--truth-file"] = known = key.of("--id")[0].codes
-            n_rows += len(np.setdiff1d(columns.of("--id")[0].codes, ids.codes))
+            n_rows += int(np.isin(columns.of("--id")[0].codes, ids.codes, invert=True).sum())
             joined = key.take(pd.Index(known).get_indexer(ids.codes))  # -1 is dropped below
             own += [column for column in joined if column.option != "--id"]
         is_kept &= _is_on_all(sides, ids, may_drop)[ids.codes]

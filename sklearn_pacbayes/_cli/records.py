@@ -4,7 +4,6 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
 from itertools import chain, islice
 
 import pandas as pd
@@ -13,29 +12,29 @@ from .._validation.spelling import name_key
 
 STARTS_AS_JSON = re.compile(r"\s*(\{|\[\s*[{\]\n])")
 _VALUE = re.compile(r"[^\s\ufeff]")
-_BATCH = 10_000
+_BATCH = 5000
 
 
 def read_records(text: str, first_row: int, names: Sequence[str]) -> pd.DataFrame:
     """Give a nested field its dotted name. An array's rows are numbered from 1."""
 
-    @cache
     def is_wanted(key: str) -> bool:
         return any(f"{name_key(name)}.".startswith(f"{name_key(key)}.") for name in names)
-
-    def pruned(row: int, record: object) -> dict[str, object]:
-        if not isinstance(record, dict):
-            raise ValueError(f"Row {row} is not one whole JSON object. Mend or delete it.")
-        # What is nested and unused is most of a log, and may have other keys in every row.
-        unused = [k for k, v in record.items() if type(v) in (dict, list) and not is_wanted(k)]
-        return record | dict.fromkeys(unused) if unused else record
 
     values = _values(text, first_row)
     head = list(islice(values, 2))
     rows = chain(head, values) if head[1:] else enumerate(_rows_in(head[0][1], is_wanted), 1)
     batches = []
     while batch := list(islice(rows, _BATCH)):
-        frame = pd.json_normalize([pruned(*each) for each in batch])
+        if row := next((row for row, record in batch if not isinstance(record, dict)), None):
+            raise ValueError(f"Row {row} is not one whole JSON object. Mend or delete it.")
+        frame = pd.DataFrame([record for _, record in batch])
+        nested = [key for key in frame if pd.api.types.infer_dtype(frame[key]) == "mixed"]
+        wanted = list(filter(is_wanted, nested))
+        fields = pd.json_normalize(frame[wanted].to_dict("records"))
+        # The others are most of a log, and may have other keys in every row. Their names will do.
+        frame[nested] = None
+        frame = pd.concat([frame.drop(columns=wanted), fields], axis=1)
         batches.append(frame.set_axis([row for row, _ in batch]))
     return pd.concat(batches or [pd.DataFrame()])
 

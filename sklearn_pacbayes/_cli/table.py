@@ -104,16 +104,22 @@ def _from_header(text: str, skip_rows: int) -> tuple[str, int]:
     raise ValueError(f"The file is empty{f' after --skip-rows {skip_rows}' if skip_rows else ''}.")
 
 
+def _keys(cells: pd.Series) -> pd.Series:
+    texts = cells if cells.dtype == "string" else cells.astype(object).map(str)
+    return (
+        texts.astype("string[pyarrow]").str.replace('[\\s_"\xa0\ufeff]', "", regex=True).str.lower()
+    )
+
+
 def _rows_of_data(table: pd.DataFrame) -> pd.DataFrame:
     """Leave out the blank rows of a spreadsheet, and refuse a header among the rows."""
-    header, suspects = sorted(map(name_key, table.columns)), table
-    for position in range(len(header)):
-        keys = map(name_key, suspects.iloc[:, position].tolist())
-        suspects = suspects.loc[[not key or key in header for key in keys]]
+    suspects, keys = table, ["", *_keys(table.columns)]
+    for position in range(table.shape[1]):
+        suspects = suspects[_keys(suspects.iloc[:, position]).isin(keys)]
     blank = []
     for row, *cells in suspects.itertuples():
         if not "".join(map(str, cells)).strip():
             blank.append(row)
-        elif sorted(map(name_key, cells)) == header:
+        elif sorted(map(name_key, cells)) == sorted(map(name_key, table.columns)):
             raise ValueError(f"Row {row} repeats the header, as if files were joined. Delete it.")
     return table.drop(index=blank) if blank else table
