@@ -101,6 +101,7 @@ _WORDS = {
         "New rows are complete. Of the file's {n_rows} rows, {n_dropped} had a missing value and "
         "went uncounted, so nothing is certified about rows like those."
     ),
+    "shared_items": _Words("An item that one side lacks was left out for all: {counts}."),
     "repeated_rows": _Words(
         "Of the {rows}, {n_repeated} repeat an earlier one, more than chance explains; if they are "
         "copies (oversampling, repeated subjects), the guarantees do not hold.",

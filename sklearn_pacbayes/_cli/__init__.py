@@ -1,4 +1,4 @@
-"""The ``pacbayes`` command: a table in, `certify_predictions`, a report out."""
+"""The ``pacbayes`` command: tables in; a certificate, a ranking or a plan out."""
 
 import json
 import sys
@@ -9,6 +9,7 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
+from .._certificate import Verdict
 from .options import parse_options
 from .output import check_files, say, write_files
 
@@ -41,16 +42,21 @@ def _run(options: Namespace) -> int:
             f"The command needs {' and '.join(lacking)}. Run: pip install {' '.join(lacking)} "
             '(or, in a clone of the project: pip install ".[cli]")'
         )
-    from .certifying import certify_file  # only now, so that --help works without pandas
+    from .certifying import certify_files  # only now, so that --help works without pandas
 
-    certificate, verdict = certify_file(options)
+    result, answer = certify_files(options)
+    verdict = {"verdict": answer} if isinstance(answer, Verdict) else {}
     files = {}
     if options.json is not None:
-        files[options.json] = json.dumps(certificate.to_dict(), indent=1) + "\n"
+        data = result.to_dict() | {key: value.to_dict() for key, value in verdict.items()}
+        files[options.json] = json.dumps(data, indent=1) + "\n"
     if options.html is not None:
         is_one_file = len(options.files) == 1 and options.files != ["-"]
-        title = f"Certificate for {Path(options.files[0]).name}" if is_one_file else None
-        files[options.html] = certificate.to_html(title=options.title or title, verdict=verdict)
+        title = (
+            f"{type(result).__name__} for {Path(options.files[0]).name}" if is_one_file else None
+        )
+        files[options.html] = result.to_html(title=options.title or title, **verdict)
     write_files(files)
-    say(str(certificate) if verdict is None else f"{certificate}\n\n{verdict}", sys.stdout)
-    return 0 if verdict is None or verdict else 1
+    parts = [answer] if options.plan else [result, *verdict.values()]
+    say("\n\n".join(map(str, parts)), sys.stdout)
+    return 0 if all(verdict.values()) else 1

@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from .._evaluation.columns import MOST_SUBGROUPS
+from .._ranking.ranking import MOST_MODELS
 from .._validation import Array, Label
 from .._validation.spelling import MISSING_MARKS, bare, looks_missing, written_label
 from .options import MOST_CLASSES
@@ -20,7 +21,8 @@ _NUMBER = r"[-+]?(([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[-+]?[0-9]+)?|inf|infinity)"
 _CLASS_LIMIT = MOST_CLASSES, f"Name a column of classes. Scores go in --score. {GRADE_FREE_TEXT}"
 _LIMITS = {
     "--by": (MOST_SUBGROUPS, "Cut it into bands. If it names subjects, give it as --groups."),
-    **dict.fromkeys(["--groups", "--id", "--model"], (math.inf, "")),
+    "--model": (MOST_MODELS, "Name the column of the models."),
+    **dict.fromkeys(["--groups", "--id"], (math.inf, "")),
 }
 _GRADES = {"true": "1", "false": "0", "yes": "1", "no": "0", "pass": "1", "fail": "0"}
 _INSPECT_GRADES = {"c": "1", "i": "0", "p": "0.5", "n": "0"}  # correct, incorrect, partial, none
@@ -144,7 +146,7 @@ def read_numbers(column: Column, takes_percent: bool = True) -> Column:
         return column._replace(cells=_floats(texts))
     texts = texts.fillna("").str.strip(' \t\n\xa0"').str.lower().str.replace("−", "-")
     is_missing = texts.isin(MISSING_MARKS)
-    if column.option in ("--value", "--baseline"):
+    if column.option == "--value":
         letters = set(texts[~is_missing].unique())
         is_from_inspect = letters <= _INSPECT_GRADES.keys() and letters & {"c", "i"}
         texts = texts.replace(_INSPECT_GRADES if is_from_inspect else _GRADES)

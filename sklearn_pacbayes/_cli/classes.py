@@ -5,6 +5,9 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations, product
+from typing import Any
+
+import pandas as pd
 
 from .._certificate.wording import some_of
 from .._validation import Label
@@ -20,6 +23,7 @@ from .._validation.spelling import (
 )
 from .cells import GRADE_FREE_TEXT, Column, is_number
 from .columns import ANSWERS, Columns
+from .matching import models_in
 
 _LIST_THEM = "list every class with --labels"
 
@@ -56,10 +60,11 @@ def doubt_of_spelling(
     return ""
 
 
-def classes_in(truth: Column, answers: Sequence[Column], options: Namespace) -> list[Label]:
+def classes_in(columns: Columns, options: Namespace) -> list[Label]:
     """Return --labels, or all of the truth and the predictions, unless they cannot be meant."""
-    declared = _declared(truth, options)
-    if declared:
+    [truth] = columns.of("--truth")
+    answers = [c.take(rows) for _, rows in models_in(columns) for c in columns.of(*ANSWERS[1:])]
+    if declared := _declared(truth, options):
         cure = "Add it to --labels, with spaces between the classes."
         truth.refuse(~truth.cells.isin(declared), "{}, which --labels lacks,", cure)
     elif marks := list(filter(looks_missing, truth.labels)):
@@ -70,9 +75,19 @@ def classes_in(truth: Column, answers: Sequence[Column], options: Namespace) -> 
         warn(truth.remark(truth.cells.isin(marks), some_of(marks), cure))
     if doubt := doubt_of_spelling([truth, *answers], _LIST_THEM, declared):
         raise ValueError(f"{doubt} {_if_free_text(answers)}".rstrip())
+    known = set(declared or truth.labels)
     for column in answers:
-        _check_answers(column, truth, set(declared or truth.labels))
-    return sorted(set(declared) or {x for column in (truth, *answers) for x in column.labels})
+        _check_answers(column, truth, known)
+    return sorted(known if declared else known.union(*(column.labels for column in answers)))
+
+
+def with_dropped_classes(classes: list[Label], truth: Column, options: Namespace) -> list[Label]:
+    """Keep a class whose rows were all dropped, or a requirement on every class could be met."""
+    if options.labels or options.score or not (lost := sorted({*truth.labels} - {*classes})):
+        return classes  # the columns of scores settle the classes, too
+    cure = f"All such rows are dropped. If it is no class, {_LIST_THEM}."
+    warn(truth.remark(truth.cells.isin(lost), some_of(lost), cure))
+    return sorted(classes + lost)
 
 
 def _if_free_text(columns: Sequence[Column]) -> str:
@@ -107,7 +122,7 @@ def _without_shared_ends(names: list[str]) -> Iterator[list[str]]:
         yield [name[start : len(name) - end] for name in names]
 
 
-def classes_of_columns(columns: Sequence[Column], classes: list[Label]) -> list[Label]:
+def _classes_of_columns(columns: Sequence[Column], classes: list[Label]) -> list[Label]:
     """Return the class that each of several columns is named after, even one that no row has."""
     names, find = [column.name.strip() for column in columns], label_finder(classes)
     for texts in _without_shared_ends(names):
@@ -128,10 +143,8 @@ def _new_class(text: str, like: Label) -> Label | None:
     return int(number[1]) if (number := re.fullmatch(r"[_ ]*(-?\d+)", text)) else None
 
 
-def check_two_classes(column: Column, classes: list[Label], answers: Sequence[Column]) -> None:
+def _refuse_single(column: Column, classes: list[Label], answers: Sequence[Column]) -> None:
     """Refuse a single column of scores for other than two classes, and point to the rarest."""
-    if len(classes) == 2:
-        return
     cure = f"The classes are {some_of(classes)}, and one {column.option} serves two. "
     if len(classes) == 1:
         raise ValueError(f"{cure}If no row has the other, {_LIST_THEM}.")
@@ -143,7 +156,23 @@ def check_two_classes(column: Column, classes: list[Label], answers: Sequence[Co
     raise ValueError(cure)
 
 
-def positive_class(
+def score_arguments(columns: Columns, classes: list[Label], positive: str | None) -> dict[str, Any]:
+    """Return the arguments of `certify_predictions` that tell the scores and their classes."""
+    arguments, singles = {}, Columns()
+    for option, name in ("--score", "y_score"), ("--baseline-score", "baseline_score"):
+        if len(scores := columns.of(option)) == 1:
+            singles += scores
+            arguments[name] = scores[0].cells.to_numpy()
+        elif scores:
+            owners = _classes_of_columns(scores, classes)
+            classes, numbers = sorted(owners), [column.cells.to_numpy() for column in scores]
+            arguments[name] = pd.DataFrame(dict(zip(owners, numbers, strict=True)))
+    if singles and len(classes) != 2:
+        _refuse_single(singles[0], classes, columns.of(*ANSWERS))
+    return arguments | {"labels": classes, "pos_label": _positive_class(positive, singles, classes)}
+
+
+def _positive_class(
     text: str | None, singles: Sequence[Column], classes: list[Label]
 ) -> Label | None:
     """Return the class that single columns of scores are for, by --positive or by their names."""

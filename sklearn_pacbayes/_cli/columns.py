@@ -3,6 +3,7 @@
 import re
 from argparse import Namespace
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import permutations
 from pathlib import Path
 
 import pandas as pd
@@ -17,6 +18,12 @@ from .table import read_table
 ANSWERS = "--truth", "--prediction", "--baseline"
 OF_THE_ITEM = "--truth", "--by", "--groups", "--weight"  # and not of the model
 SPARE_ID = "unused"  # in the place of an option
+_COMPARED = {
+    "--truth": ["--prediction", "--score"],
+    "--prediction": ["--baseline"],
+    "--score": ["--baseline-score"],
+    "--value": ["--value"],
+}
 _ID = re.compile(r"(.*[\s_.])?id", re.IGNORECASE)
 
 
@@ -111,16 +118,9 @@ def _column(tables: Mapping[str, pd.DataFrame], option: str, name: str, is_named
 
 def _check_distinct(columns: Columns) -> None:
     """Refuse a column that would be compared with itself, since that passes any requirement."""
-    for first, second in (
-        ("--truth", "--prediction"),
-        ("--truth", "--score"),
-        ("--prediction", "--baseline"),
-        ("--score", "--baseline-score"),
-        ("--value", "--baseline"),
-    ):
-        taken = {column.cells.name for column in columns.of(first) if not column.is_in_truth_file}
-        if shared := [column.name for column in columns.of(second) if column.cells.name in taken]:
-            raise ValueError(f"{first} and {second} both name {shared[0]!r}. Change one of them.")
+    for a, b in permutations([column for column in columns if not column.is_in_truth_file], 2):
+        if b.option in _COMPARED.get(a.option, ()) and a.cells.name == b.cells.name:
+            raise ValueError(f"{a.option} and {b.option} both name {b.name!r}. Change one of them.")
 
 
 def _spare_ids(tables: Mapping[str, pd.DataFrame], used: Columns, is_key: bool) -> list[Column]:
@@ -141,5 +141,6 @@ def _parsed(columns: Columns, options: Namespace) -> list[Column]:
         *read_labels(columns.of(*ANSWERS), options.labels),
         *(column.without(filter(looks_missing, column.labels)) for column in subjects),
         *(read_labels([column])[0] for column in columns.of("--by", "--model")),
-        *map(read_numbers, columns.of("--score", "--baseline-score")),
+        *map(read_numbers, columns.of("--score", "--baseline-score", "--weight")),
+        *(read_numbers(column, options.span in (None, [0, 1])) for column in columns.of("--value")),
     ]

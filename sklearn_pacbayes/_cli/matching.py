@@ -1,11 +1,11 @@
 """Which rows count, and which belong together. Rows are matched by id, and never by position."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from .._certificate.assumptions import Assumption, assume
 from .._certificate.wording import some_of
 from .._validation import Array
 from .._validation.alerts import warn
@@ -13,30 +13,34 @@ from .cells import Column
 from .columns import OF_THE_ITEM, SPARE_ID, Columns
 
 _MAY_BE_MISSING = "--by", SPARE_ID
+_UNEVEN = "an id with more rows of one model than of another"
 
 
-class Complete(NamedTuple):
-    columns: Columns  # all of the same rows
-    n_rows: int  # before any was dropped
-    n_dropped: int
-
-
-def complete_rows(columns: Columns, may_drop: bool) -> Complete:
-    """Join the truth file, and keep the rows that lack nothing and whose id no side lacks."""
+def complete_rows(columns: Columns, may_drop: bool) -> tuple[Columns, list[Assumption]]:
+    """Join the truth file; keep, and account for, the complete rows whose id no side lacks."""
     own = Columns(column for column in columns if not column.is_in_truth_file)
     key = Columns(column for column in columns if column.is_in_truth_file)
     is_kept, n_rows = _is_complete(own, may_drop), len(own[0].cells)
-    if own.of("--id"):
-        [ids] = own.of("--id")
+    lacking: dict[str, int] = {}
+    for ids in own.of("--id"):
         sides = {name: ids.codes[rows & is_kept] for name, rows in models_in(own)}
         if key:
             key = _once_each(key.take(_is_complete(key, may_drop)))
-            sides["--truth-file"] = known = key.of("--id")[0].codes
+            sides["the truth file"] = known = key.of("--id")[0].codes
             n_rows += int(np.isin(columns.of("--id")[0].codes, ids.codes, invert=True).sum())
             joined = key.take(pd.Index(known).get_indexer(ids.codes))  # -1 is dropped below
             own += [column for column in joined if column.option != "--id"]
-        is_kept &= _is_on_all(sides, ids, may_drop)[ids.codes]
-    return Complete(own.take(is_kept), n_rows, n_rows - int(is_kept.sum()))
+        is_shared, lacking = _shared_ids(sides, ids, may_drop)
+        is_kept &= is_shared[ids.codes]
+    if is_kept.sum() == n_rows:
+        return own, []
+    notes = [assume("complete_rows", n_rows=f"{n_rows:,}", n_dropped=f"{n_rows - is_kept.sum():,}")]
+    if len(values := own.of("--value")) > 1:
+        lacking = {column.name: column.cells.isna().sum() for column in values}
+    if len(lacking) > 1 and any(lacking.values()):
+        counts = "; ".join(f"{side} lacks {count:,}" for side, count in lacking.items() if count)
+        notes.append(assume("shared_items", counts=counts))
+    return own.take(is_kept), notes
 
 
 def models_in(columns: Columns) -> Iterator[tuple[str, Array]]:
@@ -61,27 +65,23 @@ def _is_complete(columns: Columns, may_drop: bool) -> Array:
     return is_complete
 
 
-def _is_on_all(sides: dict[str, Array], ids: Column, may_drop: bool) -> Array:
-    """Return, for each id, whether every side has a complete row with it."""
+def _shared_ids(
+    sides: dict[str, Array], ids: Column, may_drop: bool
+) -> tuple[Array, dict[str, int]]:
+    """Return whether every side has a complete row with each id, and how many ids each lacks."""
     names = ids.cells.cat.categories
-    is_shared, lacks = np.ones(len(names), bool), []
-    has_row = (
-        np.bincount(np.concatenate([ids.codes[ids.codes >= 0], *sides.values()]), None, len(names))
-        > 0
-    )
-    for side, codes in sides.items():
-        is_lacking = has_row & (np.bincount(codes, minlength=len(names)) == 0)
-        is_shared &= ~is_lacking
-        if is_lacking.any():
-            lacks.append(f"{side} lacks {is_lacking.sum():,} ({some_of(names[is_lacking][:3])})")
-    account = f"Of the {has_row.sum():,} ids in {ids.name!r}, {'; '.join(lacks)}."
-    if not (is_shared & has_row).any():
-        raise ValueError(f"{account} None is on every side. Spell the ids alike.")
-    if lacks and not may_drop:
-        raise ValueError(f"{account} Add them, or give --drop-missing to use the others alone.")
-    if lacks and len(sides) > 1:
-        warn(f"{account} They are left out for all, so nothing is certified about items like them.")
-    return is_shared
+    has = {side: np.bincount(codes, minlength=len(names)) > 0 for side, codes in sides.items()}
+    is_shared, is_used = np.all([*has.values()], axis=0), np.any([*has.values()], axis=0)
+    is_used[ids.codes[ids.codes >= 0]] = True
+    lacks = {side: names[is_used & ~each] for side, each in has.items()}
+    faults = [f"{side} lacks {len(x):,} ({some_of(x[:3])})" for side, x in lacks.items() if len(x)]
+    if faults and not (may_drop and is_shared.any()):
+        cure = "Add them, or give --drop-missing to use the others alone."
+        raise ValueError(
+            f"Of the {is_used.sum():,} ids in {ids.name!r}, {'; '.join(faults)}. "
+            + (cure if is_shared.any() else "None is on every side. Spell the ids alike.")
+        )
+    return is_shared, {side: len(x) for side, x in lacks.items()}
 
 
 def _kinds(columns: Columns) -> Array:
@@ -94,53 +94,49 @@ def _firsts(codes: Array) -> Array:
     return np.flatnonzero(~pd.Series(codes).duplicated())
 
 
-def _check_agree(ids: Column, columns: Columns, rows: Array, others: Array, cure: str) -> None:
-    """Refuse columns whose `rows` differ from the `others`, which have the same ids."""
+def check_constant(ids: Column, columns: Columns, cure: str) -> None:
+    """Refuse columns that differ between two rows of one id."""
     for column in columns:
-        codes = pd.factorize(column.cells)[0]
-        if len(faults := np.flatnonzero(codes[rows] != codes[others])):
-            pair = np.array([others[faults[0]], rows[faults[0]]])
-            first, second = (
-                f"{cell!r} in {column.take(np.array([row])).place(np.array([True]))}"
-                for row, cell in zip(pair, column.cells.iloc[pair].tolist(), strict=True)
-            )
-            name = ids.cells.iloc[pair[0]]
-            raise ValueError(
-                f"{column.title} has {first}, but {second}, for the id {name!r}. {cure}"
-            )
-
-
-def _check_constant(ids: Column, columns: Columns, cure: str) -> None:
-    codes = pd.factorize(ids.cells)[0]
-    _check_agree(ids, columns, np.arange(len(codes)), _firsts(codes)[codes], cure)
+        kinds, codes = pd.factorize(ids.cells)[0], pd.factorize(column.cells)[0]
+        earlier = _firsts(kinds)[kinds]
+        if (is_stray := codes != codes[earlier]).any():
+            first = column.take(earlier[is_stray][:1])
+            [cell], [name] = first.cells.tolist(), ids.cells[is_stray][:1].tolist()
+            place = first.place(np.array([True]))
+            cure = f"But it has {cell!r} in {place}, whose {ids.name} is {name!r} too. {cure}"
+            column.refuse(is_stray, "{}", cure)
 
 
 def _once_each(key: Columns) -> Columns:
     [ids] = key.of("--id")
-    _check_constant(ids, key.of(*OF_THE_ITEM), "Keep one of these rows.")
+    check_constant(ids, key.of(*OF_THE_ITEM), "Keep one of these rows.")
     return key.take(_firsts(ids.codes))
 
 
 def with_groups(columns: Columns) -> Columns:
-    """Keep the ids only if they are the groups, or if models are still to be paired by them."""
+    """Make the ids the groups, if one model has several rows with one id."""
     for ids in columns.of("--id"):
-        _check_constant(ids, columns.of("--groups"), "The rows of one id must be in one group.")
-        if not columns.of("--groups") and len(_firsts(_kinds(columns.of("--id", "--model")))) < len(
+        check_constant(ids, columns.of("--groups"), "The rows of one id must be in one group.")
+        if not columns.of("--groups") and _kinds(columns.of("--id", "--model")).max() + 1 < len(
             ids.cells
         ):
             return Columns([*columns, ids._replace(option="--groups")])
     return columns
 
 
-def _items(columns: Columns) -> Array:
-    """Number the items: an id with its truth and subgroups. Every model must have them all."""
-    [ids], items = columns.of("--id"), _kinds(columns.of("--id", *OF_THE_ITEM))
-    for _, is_own in models_in(columns):
-        if len(strays := np.flatnonzero(~np.isin(items, items[is_own]))):
-            other = np.flatnonzero(is_own & (ids.codes == ids.codes[strays[0]]))
-            cure = "The models must be judged on the same items. Mend it, or name another --id."
-            _check_agree(ids, columns.of(*OF_THE_ITEM), strays[:1], other[:1], cure)
-    return items
+def _items(columns: Columns) -> tuple[Array, Array]:
+    """Number the items, each an id with its truth and subgroups, which every model must have.
+
+    Say too, for each row, whether the models have unequal numbers of rows about its item.
+    """
+    [models], items = columns.of("--model"), _kinds(columns.of("--id", *OF_THE_ITEM))
+    counts = models.cells.groupby([items, models.codes]).size().unstack(fill_value=0).to_numpy()
+    if not counts.all():
+        [ids] = columns.of("--id")
+        rows = ids.codes == ids.codes[items == counts.min(axis=1).argmin()][0]
+        cure = "The models must be judged on the same items. Mend it, or name another --id."
+        check_constant(ids.take(rows), columns.of(*OF_THE_ITEM).take(rows), cure)
+    return items, (counts.min(axis=1) < counts.max(axis=1))[items]
 
 
 def paired_rows(columns: Columns, own: Array, other: Array) -> tuple[Array, Array]:
@@ -148,14 +144,25 @@ def paired_rows(columns: Columns, own: Array, other: Array) -> tuple[Array, Arra
 
     The rows of an item are in one group, whose mean is the same however they are paired.
     """
-    items, own, other = _items(columns), np.flatnonzero(own), np.flatnonzero(other)
-    is_uneven = (np.bincount(items[own]) != np.bincount(items[other]))[items]
-    cause = "an id with more rows of one model than of the other, such as {},"
+    (items, is_uneven), own, other = _items(columns), np.flatnonzero(own), np.flatnonzero(other)
     cure = "Give both as many; or grade each row, and give the grades as --value."
-    columns.of("--id")[0].refuse(is_uneven, cause, cure)
+    columns.of("--id")[0].refuse(is_uneven, _UNEVEN, cure)
     partners = np.empty_like(own)
     partners[items[own].argsort(kind="stable")] = other[items[other].argsort(kind="stable")]
     return own, partners
+
+
+def means_by_item(columns: Columns, values: Array) -> tuple[Columns, dict[str, Array]]:
+    """Return one row for each item, and each model's mean value on it."""
+    (items, is_uneven), [models] = _items(columns), columns.of("--model")
+    if is_uneven.any():
+        warn(
+            columns.of("--id")[0].remark(is_uneven, _UNEVEN, "Each counts by the mean of its own.")
+        )
+    means = pd.Series(values).groupby([items, models.codes]).mean().unstack()
+    means = means.clip(values.min(), values.max()).to_numpy()  # rounding must not leave the span
+    names = map(str, models.cells.cat.categories)
+    return columns.take(_firsts(items)), dict(zip(names, means.T, strict=True))
 
 
 def warn_of_repeated_ids(columns: Columns) -> None:

@@ -1,5 +1,6 @@
 """The command's options and its help."""
 
+import math
 import sys
 from argparse import (
     Action,
@@ -8,10 +9,12 @@ from argparse import (
     Namespace,
     RawDescriptionHelpFormatter,
 )
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NoReturn
 
+from .._evaluation.plans import MOST_LOOKS
+from .._ranking.ranking import MOST_MODELS
 from .output import say
 
 MOST_CLASSES = 10_000
@@ -20,16 +23,25 @@ USUAL_NAMES = {
     "--truth": ("truth", "y_true", "ground_truth", "actual", "observed", "obs"),
     "--prediction": ("prediction", "y_pred", "predicted", "pred"),
 }
-# Each option would be ignored without one of the others.
+# An option that would be ignored is an error.
 _NEEDS = {
-    "--baseline-score": ["--score"],
-    "--truth-file": ["--id"],
-    "--model": ["--id"],
-    "--title": ["--html"],
+    **dict.fromkeys(["--truth-file", "--model"], "--id"),
+    **dict.fromkeys(["--span", "--lower-is-better"], "--value"),
+    "--baseline-score": "--score",
+    "--max-weight": "--weight",
+    "--plan": "--require",
+    "--looks": "--plan",
+    "--title": "--html",
 }
+_EXCLUDES = {
+    "--value": "--truth --prediction --score --positive --labels --prevalence",
+    "--weight": "--prevalence",
+    "--plan": "--json --html",
+}
+_NOT_FOR_A_RANKING = "--score --positive --by --weight --prevalence --require"
 _DESCRIPTION = """\
-Certify a model from a file of its predictions on rows that it has never seen,
-and check requirements on it. An option marked * may be repeated."""
+Certify a model from a file of its predictions or grades on rows that it has never seen,
+and check requirements on it; or rank several. An option marked * may be repeated."""
 _EPILOG = f"""\
 example:
   pacbayes predictions.csv --truth outcome --prediction new --score p_sick \\
@@ -42,7 +54,7 @@ exit status:
   2  bad input
 
 limits:
-  {MOST_CLASSES:,} classes, and 1,000 subgroups in a column. The files must fit in memory."""
+  {MOST_CLASSES:,} classes; 1,000 subgroups in a column; {MOST_MODELS} models."""
 
 
 class _Parser(ArgumentParser):
@@ -64,13 +76,18 @@ class _Once(Action):
         setattr(options, self.dest, value)
 
 
-def _delta(text: str) -> float:
+def _number(text: str) -> float:
     with suppress(ValueError):
-        if 0 < float(text) <= 0.5:
-            return float(text)
-    raise ArgumentTypeError(
-        f"must be above 0 and at most 0.5, such as 0.05 for 95% confidence; got {text!r}"
-    )
+        if math.isfinite(number := float(text.replace("%", "e-2"))):
+            return number
+    raise ArgumentTypeError(f"must be a number, such as 0.05; got {text!r}")
+
+
+def _share(text: str) -> tuple[str, float]:
+    label, _, share = text.rpartition("=")
+    if not label or not 0 <= _number(share) <= 1:
+        raise ArgumentTypeError(f"must be CLASS=SHARE, such as sick=0.02 or sick=2%; got {text!r}")
+    return label, _number(share)
 
 
 def _count(text: str) -> int:
@@ -80,7 +97,7 @@ def _count(text: str) -> int:
 
 
 def _add_options(parser: _Parser) -> None:
-    def add(option: str, metavar: str | None, text: str, **settings: Any) -> None:
+    def add(option: str, metavar: object, text: str, **settings: Any) -> None:
         if metavar is None:
             settings = {"action": "store_true"}
         elif text.startswith("*"):
@@ -95,9 +112,16 @@ def _add_options(parser: _Parser) -> None:
     add("--prediction", "COLUMN", f"the model's (default, without --score: {prediction})")
     add("--score", "COLUMN", "* scores: one column, or one named after each class, such as p_sick")
     add("--positive", "CLASS", "the class that a single --score is for")
+    add("--labels", "CLASS", "* every class, even NA or one unseen", nargs="+", action="extend")
+
+    group = parser.add_argument_group("or grades")
     add(
-        "--labels", "CLASS", "* every class, even NA or one with no row", nargs="+", action="extend"
+        "--value",
+        "COLUMN",
+        "* each row's grade, such as 1 for a pass; repeated, one for each model",
     )
+    add("--span", ("LOW", "HIGH"), "what a grade could be (default: 0 1)", type=_number, nargs=2)
+    add("--lower-is-better", None, "as of a loss")
 
     group = parser.add_argument_group("comparing models")
     add("--baseline", "NAME", "the column of another model; or, of two models, one")
@@ -108,6 +132,9 @@ def _add_options(parser: _Parser) -> None:
     group = parser.add_argument_group("the population")
     add("--by", "COLUMN", "* subgroups to certify too, such as the sex; a missing value is one")
     add("--groups", "COLUMN", "the subject of each row, such as the patient, if rows share one")
+    add("--prevalence", "CLASS=SHARE", "* a class's real share; of two, one will do", type=_share)
+    add("--weight", "COLUMN", "how much each row counts")
+    add("--max-weight", "W", "the most that any row could weigh", type=_number)
 
     group = parser.add_argument_group("reading")
     add("--truth-file", "FILE", "holds --truth, and may hold the columns of the population")
@@ -117,7 +144,9 @@ def _add_options(parser: _Parser) -> None:
 
     group = parser.add_argument_group("report")
     add("--require", "TEXT", '* "METRIC[CLASS] <= VALUE by COLUMN", or >=; as "error <= 5%%"')
-    add("--delta", "DELTA", "the chance that a guarantee fails (0.05)", type=_delta, default=0.05)
+    add("--delta", "DELTA", "the chance that a guarantee fails (0.05)", type=_number, default=0.05)
+    add("--plan", None, "say how many fresh rows the requirements need, if FILE is a pilot")
+    add("--looks", "K", "in how many batches (1)", type=int, choices=range(1, MOST_LOOKS + 1))
     add("--json", "FILE", "write the result as data")
     add("--html", "FILE", "write it as a page")
     add("--title", "TEXT", "of the page")
@@ -144,10 +173,33 @@ def parse_options(arguments: Sequence[str] | None) -> Namespace:
     _add_options(parser)
     options = parser.parse_intermixed_args(arguments)
     options.sources = options.files + given(options, "--truth-file")
-    for option, others in _NEEDS.items():
-        if given(options, option) and not any(given(options, other) for other in others):
-            parser.error(f"{option} needs {' or '.join(others)}, so give that too")
-    if len(options.files) > 1 and options.id is None:
-        files = ", ".join(map(repr, options.files[:3]))
-        parser.error(f"Rows of several files ({files}) are matched by --id, so name that column")
+    options.has_model_rows = len(options.files) > 1 or options.model is not None
+    options.ranks = options.baseline is None and (options.has_model_rows or options.value[1:])
+    if conflict := next(_conflicts(options), None):
+        parser.error(conflict)
     return options
+
+
+def _conflicts(options: Namespace) -> Iterator[str]:
+    def among(names: str) -> list[str]:
+        return [name for name in names.split() if given(options, name)]
+
+    for option in among(" ".join(_NEEDS)):
+        if not given(options, _NEEDS[option]):
+            yield f"{option} needs {_NEEDS[option]}, so give that too"
+    for option in among(" ".join(_EXCLUDES)):
+        yield from (
+            f"{option} cannot go with {x}, so leave one out" for x in among(_EXCLUDES[option])
+        )
+    if len(options.files) > 1 and options.id is None:
+        yield f"Files, such as {options.files[1]!r}, are matched by --id, so name that column"
+    for option in among(_NOT_FOR_A_RANKING) if options.ranks else []:
+        yield f"A ranking has no use for {option}. Leave it out; or give two models and --baseline"
+    if options.has_model_rows and (options.value[1:] or options.baseline_score):
+        yield "With several files or --model, give --value once at most, and no --baseline-score"
+    if (count := max(len(options.files), len(options.value))) > MOST_MODELS:
+        yield f"There are {count:,} models, and the limit is {MOST_MODELS}"
+    if not 0 < options.delta <= 0.5:
+        yield "--delta must be above 0 and at most 0.5, such as 0.05 for 95% confidence"
+    if options.span and options.span[0] >= options.span[1]:
+        yield "--span takes the least value first, and then a greater one"

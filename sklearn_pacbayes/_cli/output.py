@@ -1,7 +1,6 @@
 """Writing to the terminal, and to files that are whole or absent."""
 
 import os
-import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,16 +8,14 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
-# Control characters, and marks that would reverse the text after them.
-_COMMANDS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+from .._certificate.report.rendering import shown
 
 
 def say(text: str, stream: TextIO | None) -> None:
     """Print with escapes for what a terminal would obey, or cannot encode. It may be closed."""
     if stream is None:
         return
-    text = _COMMANDS.sub(lambda found: ascii(found[0])[1:-1], text)
-    encoding = stream.encoding or "utf-8"
+    text, encoding = shown(text), stream.encoding or "utf-8"
     try:
         print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
     except OSError as error:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import warnings
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,8 @@ import pandas as pd
 
 from sklearn_pacbayes import Certificate, certify_predictions
 from sklearn_pacbayes._cli import main
+from sklearn_pacbayes._cli.certifying import certify_files
+from sklearn_pacbayes._cli.options import parse_options
 
 COLUMNS = ["--truth", "outcome", "--prediction", "new", "--score", "p_sick", "--by", "sex"]
 
@@ -60,6 +63,12 @@ def certified(content, *options, name="input", warning=None):
     assert result.status == 0, result.err
     assert result.err == "" if warning is None else warning in result.err
     return Certificate.from_dict(json.loads(Path("out.json").read_text()))
+
+
+def counted(content, *options, name="input"):
+    """Stop before the report, whose bounds take most of the time and depend on no reading."""
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        return certify_files(parse_options([saved(content, name), *options]))[0]
 
 
 def refusal(content, *options, name="input"):

@@ -2,6 +2,7 @@
 
 import errno
 import io
+import json
 import os
 import shlex
 import shutil
@@ -13,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from command_cases import COLUMNS, CSV, EXPECTED, TABLE, certified, refusal, run, saved
+from command_cases import COLUMNS, CSV, EXPECTED, TABLE, certified, counted, refusal, run, saved
 
 import _pacbayes_launcher
 import sklearn_pacbayes
@@ -22,6 +23,7 @@ from sklearn_pacbayes._cli import main
 
 ROOT = Path(sklearn_pacbayes.__file__).parents[1]
 ANSWERS, TRUTH = COLUMNS[:4], COLUMNS[:2]
+NUMBERED = TABLE.assign(id=range(60), pair=np.arange(60) // 2, debt=range(-1, 59), zero=0)
 CODED = TABLE.assign(outcome=(TABLE.outcome == "sick") * 1, new=TABLE.new == "sick")
 
 
@@ -53,12 +55,44 @@ def test_every_option_reaches_the_library():
         delta=0.1,
     )
     assert certificate.provenance.parameters["--baseline"] == "'old'"
+    assert "'old'" in str(certificate)
+
+
+def test_a_prevalence():
+    text = "y_true,y_pred\n" + "1,1\n" * 450 + "1,0\n" * 50 + "0,1\n" * 25 + "0,0\n" * 475
+    precision = certified(text, "--prevalence", "1=2%").guarantee("precision", 1)
+    assert precision.observed == pytest.approx(0.018 / (0.018 + 0.049))
+    assert run("input", "--require", "precision[1] >= 0.9").status == 0
+    assert run("input", "--require", "precision[1] >= 0.9", "--prevalence", "1=0.02").status == 1
+
+
+def test_weights():
+    certificate = certified(NUMBERED, *ANSWERS, "--weight", "id", "--max-weight", "100")
+    weights = {"sample_weight": NUMBERED.id, "max_weight": 100}
+    assert certificate == certify_predictions(TABLE.outcome, TABLE.new, **weights)
+
+
+def test_derived_metrics_and_the_verdict_as_data():
+    texts = "recall_gap[sick] <= 0.9 by sex", "selection_rate_ratio[sick] >= 0.1 by sex"
+    texts += "selection_rate[sick] <= 0.9", "specificity[sick] >= 0.1", "macro_f1 >= 0.1"
+    certificate = certified(CSV, *ANSWERS, *(f"--require={text}" for text in texts))
+    assert certificate == certify_predictions(TABLE.outcome, TABLE.new, by=TABLE[["sex"]])
+    stored = json.loads(Path("out.json").read_text())["verdict"]
+    assert stored == certificate.check(*texts).to_dict() and stored["status"] == "met"
+
+
+def test_a_plan():
+    text = "y_true,y_pred\n" + "0,0\n1,1\n" * 240 + "0,1\n1,0\n" * 10
+    options = [saved(text), "--plan", "--require", "error <= 0.05"]
+    status, out, _ = run(*options)
+    assert status == 0 and out.startswith("Label 2,698 fresh rows.")
+    assert "0.025" not in out and " 0.00625" in run(*options, "--looks", "2").out
 
 
 @pytest.mark.parametrize("name", ["sick", "P(sick)", ".pred_sick", "Sick prob", "prob-sick"])
 def test_a_score_is_for_the_class_in_its_name(name):
     table = TABLE.rename(columns={"p_sick": name})
-    assert certified(table, *ANSWERS, "--by", "sex", "--score", name) == EXPECTED
+    assert counted(table, *ANSWERS, "--by", "sex", "--score", name) == EXPECTED
     assert "named after 'sick'" in refusal(table, *TRUTH, "--score", name, "--positive", "well")
 
 
@@ -66,15 +100,16 @@ def test_a_score_is_for_the_class_in_its_name(name):
 def test_any_other_score_needs_its_class(name):
     table, options = TABLE.rename(columns={"p_sick": name}), [*ANSWERS, "--by", "sex"]
     assert "--positive" in refusal(table, *options, "--score", name)
-    assert certified(table, *options, "--score", name, "--positive", "Sick") == EXPECTED
+    assert counted(table, *options, "--score", name, "--positive", "Sick") == EXPECTED
 
 
 @pytest.mark.parametrize(
     ("name", "positive"), [("p", 1), ("p0", 0), ("proba_1", 1), ("p_False", 0)]
 )
 def test_scores_of_zeros_and_ones(name, positive):
-    expected = certify_predictions(CODED.outcome, y_score=CODED.p_sick, pos_label=positive)
-    assert certified(CODED.rename(columns={"p_sick": name}), *TRUTH, "--score", name) == expected
+    scores = CODED.p_sick if positive else (1 - CODED.p_sick).round(3)
+    expected = certify_predictions(CODED.outcome, y_score=scores, pos_label=positive)
+    assert counted(CODED.assign(**{name: scores}), *TRUTH, "--score", name) == expected
 
 
 def test_a_name_that_mentions_the_other_class_is_in_doubt():
@@ -98,7 +133,7 @@ def test_a_score_for_each_class_in_any_order(classes, pattern, n_seen):
     y = classes[:n_seen] * (30 // n_seen)
     table = scores.rename(columns=pattern.format).assign(outcome=y)
     options = [f"--score={name}" for name in table.columns[[2, 0, 1]]]
-    assert certified(table, *TRUTH, *options) == certify_predictions(y, y_score=scores)
+    assert counted(table, *TRUTH, *options) == certify_predictions(y, y_score=scores)
 
 
 def test_usual_names_serve_only_if_there_is_no_choice():
@@ -134,6 +169,28 @@ def test_requirements_as_the_user_sees_the_file(table, written, meant):
         (["--require", "error_difference <= 0"], "needs --baseline"),
         (["--require", "brier <= 1", "--score", "id", "--positive", "sick"], "probabilities"),
         (["--require", "f1 >= 0.5", "--groups", "id"], "with --groups"),
+        (["--require", "mean >= 0.5"], "needs --value"),
+        (["--require", "recall_gap <= 0.5"], '"by COLUMN"'),
+        (["--prevalence", "sick"], "CLASS=SHARE"),
+        (["--prevalence", "ill=2%"], "'ill' is not among"),
+        (["--prevalence", "sick=2%", "--prevalence", "Sick=3%"], "two shares"),
+        (["--prevalence", "sick=2%", "--prevalence", "well=3%"], "sum to 0.05"),
+        (["--prevalence", "sick=2%", "--groups", "p_sick", "--weight", "id"], "cannot go with"),
+        (["--prevalence", "sick=2%", "--groups", "pair"], "weighs a group by its class"),
+        (["--weight", "id", "--groups", "pair"], "1.0 in row 3 and 29 more. But it has 0.0"),
+        (
+            ["--weight", "id", "--max-weight", "58"],
+            "59.0, which is over --max-weight 58, in row 61",
+        ),
+        (["--weight", "debt"], "has -1.0 in row 2."),
+        (["--weight", "zero"], "some above 0"),
+        (["--max-weight", "3"], "needs --weight"),
+        (["--span", "1", "5"], "needs --value"),
+        (["--lower-is-better"], "needs --value"),
+        (["--value", "p_sick"], "--value cannot go with --truth"),
+        (["--plan"], "needs --require"),
+        (["--looks", "4"], "needs --plan"),
+        (["--plan", "--require", "error <= 0.3"], "--plan cannot go with --json"),
         (["--groups", "sex"], "give --by"),
         (["--baseline", "p_sick"], "Give scores as --baseline-score"),
         (["--baseline", "sex"], "Spell the classes alike"),
@@ -158,12 +215,12 @@ def test_requirements_as_the_user_sees_the_file(table, written, meant):
     ],
 )
 def test_mistaken_options(options, words):
-    assert words in refusal(TABLE.assign(id=range(60)), *ANSWERS, *options)
+    assert words in refusal(NUMBERED, *ANSWERS, *options)
 
 
 SINGLE = (
     "--truth --prediction --baseline --groups --positive --id --model --truth-file --encoding "
-    "--skip-rows --delta --json --html --title"
+    "--skip-rows --delta --json --html --title --weight --max-weight --looks"
 )
 
 
@@ -228,6 +285,14 @@ def test_warnings_are_plain_lines():
     status, _, err = run(saved("y_true,y_pred\n" + "a,a\nb,b\n" * 3 + "b,c\n"))
     assert (status, err.count("\n")) == (0, 1)
     assert err.startswith("pacbayes: warning: Column 'y_pred' (--prediction) has 'c' in row 8.")
+
+
+def test_warnings_are_kept():
+    certificate = certified(
+        CSV + "sick,ill,sick,0.5,F", *ANSWERS, "--html", "a.html", warning="ill"
+    )
+    [warning] = certificate.warnings
+    assert "'ill' in row 62" in warning and "'ill' in row 62" in Path("a.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from command_cases import TABLE, certified, refusal, saved
+from command_cases import TABLE, certified, counted, refusal, saved
 
 from sklearn_pacbayes import certify_predictions
 
@@ -39,7 +39,7 @@ def test_a_baseline_in_a_file_of_its_own_or_in_a_long_one():
 
 def test_scores_of_two_models():
     saved(OLD.assign(p_sick=TABLE.p_sick**2)[::-1], "old.csv")
-    certificate = certified(NEW.assign(p_sick=TABLE.p_sick), *TWO_FILES, "--score", "p_sick")
+    certificate = counted(NEW.assign(p_sick=TABLE.p_sick), *TWO_FILES, "--score", "p_sick")
     scores = {"y_score": TABLE.p_sick, "baseline_score": TABLE.p_sick**2, "pos_label": "sick"}
     assert certificate == expected(ITEMS, baseline=ITEMS.old, **scores)
 
@@ -56,27 +56,26 @@ def test_rows_of_one_id_are_a_group():
 def test_ids_that_a_side_lacks_are_refused_or_counted():
     saved(KEY[:-2], "key.csv"), saved(OLD[:-3], "old.csv")
     options = [*TWO_FILES, "--truth-file", "key.csv"]
-    account = "Of the 60 ids in 'item', old lacks 3 (59, 58, 57); --truth-file lacks 2 (0, 1)."
+    account = "Of the 60 ids in 'item', old lacks 3 (59, 58, 57); the truth file lacks 2 (0, 1)."
     assert account in refusal(NEW, *options)
-    certificate = certified(NEW, *options, "--drop-missing", warning=account)
+    certificate = certified(NEW, *options, "--drop-missing")
+    assert certificate.assumptions[-1].endswith("old lacks 3; the truth file lacks 2.")
     assert certificate.guarantees == expected(ITEMS[2:-3], baseline=ITEMS.old[2:-3]).guarantees
 
 
 def test_an_item_without_a_prediction_is_counted():
     saved(KEY, "key.csv")
     assert "the model lacks 10 (" in refusal(NEW[10:], *FROM_KEY)
-    certificate = certified(NEW[10:], *FROM_KEY, "--drop-missing", warning="lacks 10")
-    assert "60 rows, 10 had a missing value" in certificate.assumptions[-1]
+    certificate = certified(NEW[10:], *FROM_KEY, "--drop-missing")
+    assert "60 rows, 10 had a missing value" in certificate.assumptions[-2]
 
 
 FAULTS = {
     "None is on every side": OLD.assign(item=[f"{i:03}" for i in range(60)]),
     "'p' (--prediction) has a missing value in row 61 of old.csv": OLD.assign(p=OLD.p[:-1]),
     "'item' (--id) has a missing value in row 61 of old.csv": OLD.assign(item=OLD.item[:-1]),
-    "'sick' in row 2 of input, but 'well' in row 2 of old.csv, for the id 0": OLD.assign(
-        outcome="well"
-    ),
-    "more rows of one model than of the other": pd.concat([OLD, OLD[:1]]),
+    "'well' in row 2 of old.csv. But it has 'sick' in row 2 of input": OLD.assign(outcome="well"),
+    "more rows of one model than of another": pd.concat([OLD, OLD[:1]]),
     "holds 'yes', but 'outcome'": OLD.assign(p="yes"),
     "no column 'p' for --prediction. The header of old.csv": KEY,
     "old.csv: Row 3 has 1 cell": "item,outcome,p\n0,sick,sick\nend",
@@ -91,7 +90,7 @@ def test_faults_of_the_other_file(words):
 
 def test_an_id_has_one_truth_and_one_group():
     saved(pd.concat([KEY, KEY[-1:].assign(outcome="well")]), "key.csv")
-    assert "'sick' in row 61 of key.csv, but 'well' in row 62" in refusal(NEW, *FROM_KEY)
+    assert "row 62 of key.csv. But it has 'sick' in row 61" in refusal(NEW, *FROM_KEY)
     table = pd.concat([NEW, NEW]).assign(patient=range(120))
     assert "must be in one group" in refusal(table, *OPTIONS, "--groups", "patient")
 

@@ -18,6 +18,7 @@ from command_cases import (
     JSON_LINES,
     TABLE,
     certified,
+    counted,
     refusal,
     run,
     saved,
@@ -97,20 +98,20 @@ SAME = {
 
 @pytest.mark.parametrize("form", SAME)
 def test_forms_of_one_table(form):
-    assert certified(SAME[form], *COLUMNS) == EXPECTED
+    assert counted(SAME[form], *COLUMNS) == EXPECTED
 
 
 @pytest.mark.parametrize("form", ["clean", "tabs", "JSON Lines", "Parquet"])
 def test_standard_input(form, monkeypatch):
     data = SAME[form] if form == "Parquet" else SAME[form].encode()
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(data)))
-    assert certified("", *COLUMNS, name="-") == EXPECTED
+    assert counted("", *COLUMNS, name="-") == EXPECTED
 
 
 @pytest.mark.parametrize(("name", "module"), [("a.gz", gzip), ("a.bz2", bz2), ("a.xz", lzma)])
 def test_compressed_files(name, module):
     data = module.compress(CSV.encode())
-    assert certified(data, *COLUMNS, name=name) == EXPECTED
+    assert counted(data, *COLUMNS, name=name) == EXPECTED
     assert "Cannot decompress" in refusal(data[:-20], *COLUMNS, name=name)
 
 
@@ -133,7 +134,7 @@ def test_the_named_option_is_the_cure(content, cause, cure):
     message = refusal(content, *COLUMNS)
     assert cause in message and cure.split()[0] in message
     assert "--encoding" in cure or cure in message
-    assert certified(content, *COLUMNS, *cure.split()) == EXPECTED
+    assert counted(content, *COLUMNS, *cure.split()) == EXPECTED
 
 
 FAULTS = {
@@ -282,13 +283,21 @@ def test_a_class_whose_rows_are_all_dropped_is_not_shown():
     assert "'c' in row 4 and 29 more" in result.err
 
 
+def test_a_site_without_rows_is_not_shown():
+    table = pd.DataFrame({"y": ["a", "b"] * 45, "site": ["north", "south", "west"] * 30})
+    table["p"] = table.y.mask(table.site == "west")
+    for content in table, table.astype("category").dropna().to_parquet():
+        result = run(saved(content), *ANSWERS, "--drop-missing", "--require", "error<=0.5 by site")
+        assert result.status == 1 and "not shown: error where site = west" in result.out
+
+
 def test_dropped_rows_are_counted_on_the_certificate():
-    text = with_line(with_line(CSV, 5, ",other,sick,0.5,X"), 9, "sick,sick,sick,#N/A,F")
+    text = with_line(with_line(CSV, 5, ",other,sick,0.5,M"), 9, "sick,sick,sick,#N/A,F")
     certificate = certified(text, *COLUMNS, "--drop-missing", "--html", "page.html")
     assert certificate.guarantees == EXPECTED.guarantees
     assert "62 rows, 2 had a missing value" in certificate.assumptions[-1]
     assert "62 rows, 2 had a missing value" in Path("page.html").read_text("utf-8")
-    assert certified(CSV, *COLUMNS, "--drop-missing") == EXPECTED
+    assert counted(CSV, *COLUMNS, "--drop-missing") == EXPECTED
     assert "leaves no row" in refusal(TABLE.assign(new=""), *COLUMNS, "--drop-missing")
 
 
@@ -302,9 +311,9 @@ def test_dropped_rows_are_counted_on_the_certificate():
     ],
 )
 def test_a_missing_value_is_a_subgroup(write, cells, values):
-    certificate = certified(write(TABLE.assign(sex=cells * 20)), *COLUMNS, "--drop-missing")
+    certificate = counted(write(TABLE.assign(sex=cells * 20)), *COLUMNS, "--drop-missing")
     assert certificate.n_samples == 60
-    assert {g.subgroup[1] for g in certificate.guarantees if g.subgroup} == values
+    assert {rate.subgroup[1] for rate in certificate.evidence.rates if rate.subgroup} == values
 
 
 @pytest.mark.parametrize(("option", "limit"), [("--by", "1,000"), ("--baseline", "10,000")])
@@ -326,4 +335,4 @@ def test_a_folder_is_refused_since_its_files_may_repeat_rows():
 def test_row_names_without_a_header_get_a_cure_that_works():
     text = TABLE.to_csv(sep="\t", index_label=False)
     assert "begin the header with '\\t'" in refusal(text, *COLUMNS)
-    assert certified("\t" + text, *COLUMNS).guarantees == EXPECTED.guarantees
+    assert counted("\t" + text, *COLUMNS).guarantees == EXPECTED.guarantees

@@ -1,0 +1,72 @@
+"""The arguments that say whom a result is about: groups, subgroups, weights and a prevalence."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+from typing import Any
+
+from .._certificate.wording import some_of
+from .._evaluation.measure import MOST_CELLS
+from .._validation import Array, Label
+from .._validation.alerts import warn
+from .._validation.spelling import label_finder
+from .classes import doubt_of_spelling
+from .columns import Columns
+from .matching import check_constant, warn_of_repeated_ids
+
+_RENAME = "give them names that differ in more than case, spaces, leading zeros or a full stop"
+
+
+def groups_of(columns: Columns, delta: float) -> Array | None:
+    warn_of_repeated_ids(columns)
+    for column in columns.of("--groups"):
+        if 0.5 ** len(column.labels) >= delta:  # then no bound can be below a half
+            raise ValueError(
+                f"Column {column.name!r} has too few values for a guarantee: "
+                f"{some_of(column.labels)}. --groups and --id name subjects, such as patients. "
+                "For subgroups, give --by."
+            )
+        check_constant(column, columns.of("--weight"), "Give a group's rows one weight.")
+        if doubt := doubt_of_spelling([column], _RENAME):
+            warn(doubt)  # no error, since generated IDs may differ in case alone
+        return column.codes
+    return None
+
+
+def population(columns: Columns, classes: Sequence[Label], options: Namespace) -> dict[str, Any]:
+    """Return the arguments that `certify_predictions` and `certify_mean` share."""
+    for column in columns.of("--by"):
+        if doubt := doubt_of_spelling([column], _RENAME):
+            raise ValueError(doubt)
+    by = {column.name: column.cells.array for column in columns.of("--by")}  # with empty categories
+    if (
+        count := len(classes) * sum(len(x.categories) + x.isna().any() for x in by.values())
+    ) > MOST_CELLS:
+        raise ValueError(
+            f"The classes times the subgroups of --by are {count:,}, and the limit is "
+            f"{MOST_CELLS:,}. Merge subgroups; or give 1 for each right answer as --value."
+        )
+    arguments = {"by": by, "groups": groups_of(columns, options.delta), "delta": options.delta}
+    for column in columns.of("--weight"):
+        weights, most = column.cells.to_numpy(), options.max_weight
+        is_faulty = (weights < 0) | (weights == float("inf")) | (not weights.any())
+        column.refuse(is_faulty, "{}", "Give finite weights of 0 or more, and some above 0.")
+        if most is not None:
+            cure = "State the most that any row could weigh, or clip the weights to it."
+            column.refuse(weights > most, f"{{}}, which is over --max-weight {most:.15g},", cure)
+        arguments |= {"sample_weight": weights, "max_weight": most}
+    return arguments
+
+
+def prevalence(
+    columns: Columns, classes: Sequence[Label], options: Namespace
+) -> dict[Label, float] | None:
+    find, shares = label_finder(classes), dict[Label, float]()
+    for text, share in options.prevalence:
+        if (label := find(text)) is None:
+            raise ValueError(f"--prevalence: {text!r} is not among the classes {some_of(classes)}.")
+        if shares.setdefault(label, share) != share:
+            raise ValueError(f"--prevalence gives {label!r} two shares. Keep one.")
+    for groups in columns.of("--groups") if shares else []:
+        cure = "--prevalence weighs a group by its class. Give --weight, or keep one row of each."
+        check_constant(groups, columns.of("--truth"), cure)
+    return shares or None
