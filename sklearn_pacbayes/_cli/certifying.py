@@ -7,24 +7,17 @@ from argparse import Namespace
 from collections.abc import Collection
 from dataclasses import replace
 
-from .. import (
-    Certificate,
-    Plan,
-    Ranking,
-    Verdict,
-    certify_mean,
-    certify_predictions,
-    plan_sign_off,
-    rank_models,
-)
-from .._certificate import assuming
-from .._certificate.provenance import BASELINE_KEY
+from .._certificate import Certificate, Verdict, assuming
+from .._certificate.provenance import BASELINE_KEY, Provenance
 from .._certificate.wording import some_of
-from .._evaluation.means import Scale
+from .._evaluation.means import Scale, certify_mean
+from .._evaluation.plans import Plan, plan_sign_off
+from .._evaluation.predictions import certify_predictions
+from .._ranking.ranking import Ranking, rank_models
 from .._validation import Array, Label
 from .._validation.alerts import collecting
 from .._validation.spelling import label_finder
-from .classes import classes_in, score_arguments, with_dropped_classes, without_marks
+from .classes import classes_in, score_arguments, without_marks
 from .columns import ANSWERS, OF_THE_ITEM, Columns, columns_named, read_columns
 from .matching import complete_rows, means_by_item, models_in, paired_rows, with_groups
 from .options import given
@@ -40,11 +33,8 @@ def certify_files(options: Namespace) -> tuple[Certificate | Ranking, Verdict | 
     with collecting() as warnings:
         read = without_marks(read_columns(options, names), options)
         columns, notes = complete_rows(read, options.drop_missing)
-        columns, classes = with_groups(columns), []
-        if not options.value:
-            classes = with_dropped_classes(
-                classes_in(columns, options), read.of("--truth")[0], options
-            )
+        columns = with_groups(columns)
+        classes = [] if options.value else classes_in(columns, read, options)
         if options.ranks:
             ranking = _ranking(columns, options)
             assumptions = *ranking.assumptions, *(note.sentence for note in notes)
@@ -53,8 +43,8 @@ def certify_files(options: Namespace) -> tuple[Certificate | Ranking, Verdict | 
             certificate = _of_values(columns, options)
         else:
             certificate, classes = _of_predictions(columns, classes, options)
-    certificate = _with_origin(assuming(certificate, *notes), read, options)
-    certificate = replace(certificate, warnings=tuple(warnings))
+    record = _origin(certificate, read, options)
+    certificate = replace(assuming(certificate, *notes), provenance=record, warnings=(*warnings,))
     inputs = {column.option for column in columns}
     if options.baseline is not None:  # a model of its own brings its scores along
         inputs |= {"--baseline", *["--baseline-score"] * options.has_model_rows}
@@ -74,9 +64,8 @@ def _column_names(options: Namespace) -> dict[str, list[str]]:
     if options.has_model_rows:
         del names["--baseline"]  # it names a model
     elif options.value:
-        names["--value"] += [
-            x for x in names.pop("--baseline") if not columns_named(options.value, x)
-        ]
+        baselines = names.pop("--baseline")
+        names["--value"] += [x for x in baselines if not columns_named(options.value, x)]
     elif options.baseline and options.score and not options.prediction:
         raise ValueError("--baseline is compared with the model's own --prediction. Give that too.")
     needed = [] if options.value else ["--truth"] if options.score else ["--truth", "--prediction"]
@@ -101,11 +90,12 @@ def _of_predictions(
         columns += [column._replace(option=_OF_THE_BASELINE[column.option]) for column in beside]
     answers = {column.option: column.as_array() for column in columns.of(*ANSWERS)}
     scores = score_arguments(columns, classes, options.positive)
+    classes = scores["labels"]
     certificate = certify_predictions(
         answers["--truth"],
         answers.get("--prediction"),
         baseline=answers.get("--baseline"),
-        prevalence=prevalence(columns, classes := scores["labels"], options),
+        prevalence=prevalence(columns, classes, options) or None,
         **scores,
         **population(columns, classes, options),
     )
@@ -134,9 +124,8 @@ def _of_values(columns: Columns, options: Namespace) -> Certificate:
     columns, values, scale = _values(columns, options)
     name = None if options.baseline is None else _baseline_among(values, options.baseline)
     baseline, [own] = values.pop(name) if name else None, values.values()
-    return certify_mean(
-        own, baseline=baseline, **scale._asdict(), **population(columns, [], options)
-    )
+    shared = population(columns, [], options)
+    return certify_mean(own, baseline=baseline, **scale._asdict(), **shared)
 
 
 def _ranking(columns: Columns, options: Namespace) -> Ranking:
@@ -147,11 +136,10 @@ def _ranking(columns: Columns, options: Namespace) -> Ranking:
     return rank_models(values, groups=groups, delta=options.delta, **scale._asdict())
 
 
-def _with_origin(certificate: Certificate, columns: Columns, options: Namespace) -> Certificate:
+def _origin(certificate: Certificate, columns: Columns, options: Namespace) -> Provenance:
     """Record which columns were certified, and the baseline's name."""
     names = {x: some_of((c.name for c in columns.of(x) if c.name), len(columns)) for x in _COLUMNS}
     names[BASELINE_KEY] = some_of([*given(options, "--baseline"), *options.baseline_score][:1])
     record = certificate.provenance
     assert record is not None
-    parameters = {key: text for key, text in names.items() if text} | {**record.parameters}
-    return replace(certificate, provenance=replace(record, parameters=parameters))
+    return replace(record, parameters={k: x for k, x in names.items() if x} | {**record.parameters})

@@ -29,28 +29,29 @@ _LIST_THEM = "list every class with --labels"
 
 
 def _declared(truth: Column, options: Namespace) -> list[Label]:
-    found = map(label_finder(truth.cells.cat.categories), options.labels) if options.labels else []
+    found = map(label_finder(truth.cells.cat.categories), options.labels)
     return [label for label in found if label is not None]
 
 
 def without_marks(columns: Columns, options: Namespace) -> Columns:
     """Take NA and its like for missing, if --labels lacks them or else --drop-missing is given."""
-    for truth in columns.of("--truth"):
-        marks = set(filter(looks_missing, truth.cells.cat.categories)) - {
-            *_declared(truth, options)
-        }
-        if not options.labels:
-            marks = {x for x in marks if options.drop_missing and str(x).casefold() in TOOLS_MARKS}
-            if dropped := [label for label in truth.labels if label in marks]:
-                cure = f"Such rows are dropped. If it is a class, {_LIST_THEM}."
-                warn(truth.remark(truth.cells.isin(dropped), some_of(dropped), cure))
-        return Columns(c.without(marks) if c.option in ANSWERS else c for c in columns)
-    return columns
+    if options.value:
+        return columns
+    [truth] = columns.of("--truth")
+    marks = {*filter(looks_missing, truth.cells.cat.categories)} - {*_declared(truth, options)}
+    if not options.labels:
+        marks = {x for x in marks if options.drop_missing and str(x).casefold() in TOOLS_MARKS}
+        _doubt(truth, marks, f"Such rows are dropped. If it is a class, {_LIST_THEM}.")
+    return Columns(each.without(marks) if each.option in ANSWERS else each for each in columns)
 
 
-def doubt_of_spelling(
-    columns: Sequence[Column], cure: str, declared: Collection[Label] = ()
-) -> str:
+def _doubt(column: Column, labels: Collection[Label], cure: str) -> None:
+    """Warn of those of the labels that the column holds."""
+    if found := [label for label in column.labels if label in labels]:
+        warn(column.remark(column.cells.isin(found), some_of(found, 5), cure.rstrip()))
+
+
+def misspelling(columns: Sequence[Column], cure: str, declared: Collection[Label] = ()) -> str:
     """Say where two spellings may be of one label, if anywhere."""
     for alike in lookalikes((label for column in columns for label in column.labels), declared):
         first, second = (next(c for c in columns if label in c.labels) for label in alike[:2])
@@ -60,34 +61,29 @@ def doubt_of_spelling(
     return ""
 
 
-def classes_in(columns: Columns, options: Namespace) -> list[Label]:
+def classes_in(columns: Columns, all_rows: Columns, options: Namespace) -> list[Label]:
     """Return --labels, or all of the truth and the predictions, unless they cannot be meant."""
     [truth] = columns.of("--truth")
     answers = [c.take(rows) for _, rows in models_in(columns) for c in columns.of(*ANSWERS[1:])]
     if declared := _declared(truth, options):
         cure = "Add it to --labels, with spaces between the classes."
         truth.refuse(~truth.cells.isin(declared), "{}, which --labels lacks,", cure)
-    elif marks := list(filter(looks_missing, truth.labels)):
-        cure = (
-            f"It is taken for a class. If it is one, {_LIST_THEM}. If it marks a missing value, "
-            "list the others, and give --drop-missing."
-        )
-        warn(truth.remark(truth.cells.isin(marks), some_of(marks), cure))
-    if doubt := doubt_of_spelling([truth, *answers], _LIST_THEM, declared):
+    else:
+        cure = f"It is taken for a class. If it is one, {_LIST_THEM}. If it marks a missing value, "
+        cure += "list the others, and give --drop-missing."
+        _doubt(truth, {*filter(looks_missing, truth.labels)}, cure)
+    if doubt := misspelling([truth, *answers], _LIST_THEM, declared):
         raise ValueError(f"{doubt} {_if_free_text(answers)}".rstrip())
     known = set(declared or truth.labels)
     for column in answers:
         _check_answers(column, truth, known)
-    return sorted(known if declared else known.union(*(column.labels for column in answers)))
-
-
-def with_dropped_classes(classes: list[Label], truth: Column, options: Namespace) -> list[Label]:
-    """Keep a class whose rows were all dropped, or a requirement on every class could be met."""
-    if options.labels or options.score or not (lost := sorted({*truth.labels} - {*classes})):
-        return classes  # the columns of scores settle the classes, too
-    cure = f"All such rows are dropped. If it is no class, {_LIST_THEM}."
-    warn(truth.remark(truth.cells.isin(lost), some_of(lost), cure))
-    return sorted(classes + lost)
+    if declared:
+        return sorted(known)
+    known.update(*(column.labels for column in answers))
+    # Without a class whose rows were all dropped, a requirement on every class could be met.
+    lost = {*(truth := all_rows.of("--truth")[0]).labels} - known
+    _doubt(truth, lost, f"All such rows are dropped. If it is no class, {_LIST_THEM}.")
+    return sorted(known if options.score else known | lost)  # scores settle the classes
 
 
 def _if_free_text(columns: Sequence[Column]) -> str:
@@ -106,11 +102,8 @@ def _check_answers(answers: Column, truth: Column, known: set[Label]) -> None:
             f"{answers.title} holds {some_of(unknown, 5)}, but {truth.name!r} (--truth) holds "
             f"{some_of(truth.labels, 5)}. {_if_free_text([answers]) or cure}"
         )
-    if unknown:
-        cure = (
-            f"{truth.name!r} has no such class, so each counts as wrong. {_if_free_text([answers])}"
-        )
-        warn(answers.remark(answers.cells.isin(unknown), some_of(unknown, 5), cure.rstrip()))
+    cure = f"{truth.name!r} has no such class, so each counts as wrong. {_if_free_text([answers])}"
+    _doubt(answers, set(unknown), cure)
 
 
 def _without_shared_ends(names: list[str]) -> Iterator[list[str]]:
@@ -172,9 +165,7 @@ def score_arguments(columns: Columns, classes: list[Label], positive: str | None
     return arguments | {"labels": classes, "pos_label": _positive_class(positive, singles, classes)}
 
 
-def _positive_class(
-    text: str | None, singles: Sequence[Column], classes: list[Label]
-) -> Label | None:
+def _positive_class(text: str | None, singles: Columns, classes: list[Label]) -> Label | None:
     """Return the class that single columns of scores are for, by --positive or by their names."""
     positive = None if text is None else label_finder(classes)(text)
     if text is not None and positive is None:

@@ -13,7 +13,7 @@ from .._validation import Array
 from .._validation.spelling import MISSING_MARKS, looks_missing, name_key
 from .cells import Column, read_labels, read_numbers
 from .options import USUAL_NAMES
-from .table import read_table
+from .table import as_texts, read_table
 
 ANSWERS = "--truth", "--prediction", "--baseline"
 OF_THE_ITEM = "--truth", "--by", "--groups", "--weight"  # and not of the model
@@ -128,10 +128,9 @@ def _spare_ids(tables: Mapping[str, pd.DataFrame], used: Columns, is_key: bool) 
     names = set.intersection(*headers or [set()]) - {column.cells.name for column in used}
     spare = []
     for name in sorted(filter(_ID.fullmatch, names)):
-        cells = pd.concat({source: table[name] for source, table in tables.items()})
-        texts = cells.astype("string[pyarrow]").str.strip()
-        cells = texts.mask(texts.str.lower().isin(MISSING_MARKS))
-        spare.append(Column(SPARE_ID, name, cells, is_key))
+        texts = pd.concat([as_texts(table[name]).str.strip() for table in tables.values()])
+        is_missing = texts.str.lower().isin(MISSING_MARKS).to_numpy()
+        spare.append(Column(SPARE_ID, name, texts.mask(is_missing), is_key))
     return spare
 
 

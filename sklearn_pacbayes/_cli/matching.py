@@ -30,7 +30,7 @@ def complete_rows(columns: Columns, may_drop: bool) -> tuple[Columns, list[Assum
             n_rows += int(np.isin(columns.of("--id")[0].codes, ids.codes, invert=True).sum())
             joined = key.take(pd.Index(known).get_indexer(ids.codes))  # -1 is dropped below
             own += [column for column in joined if column.option != "--id"]
-        is_shared, lacking = _shared_ids(sides, ids, may_drop)
+        is_shared, lacking = _shared(sides, ids, may_drop)
         is_kept &= is_shared[ids.codes]
     if is_kept.sum() == n_rows:
         return own, []
@@ -65,9 +65,7 @@ def _is_complete(columns: Columns, may_drop: bool) -> Array:
     return is_complete
 
 
-def _shared_ids(
-    sides: dict[str, Array], ids: Column, may_drop: bool
-) -> tuple[Array, dict[str, int]]:
+def _shared(sides: dict[str, Array], ids: Column, may_drop: bool) -> tuple[Array, dict[str, int]]:
     """Return whether every side has a complete row with each id, and how many ids each lacks."""
     names = ids.cells.cat.categories
     has = {side: np.bincount(codes, minlength=len(names)) > 0 for side, codes in sides.items()}
@@ -117,9 +115,8 @@ def with_groups(columns: Columns) -> Columns:
     """Make the ids the groups, if one model has several rows with one id."""
     for ids in columns.of("--id"):
         check_constant(ids, columns.of("--groups"), "The rows of one id must be in one group.")
-        if not columns.of("--groups") and _kinds(columns.of("--id", "--model")).max() + 1 < len(
-            ids.cells
-        ):
+        kinds = _kinds(columns.of("--id", "--model"))
+        if not columns.of("--groups") and kinds.max() + 1 < len(kinds):
             return Columns([*columns, ids._replace(option="--groups")])
     return columns
 
@@ -156,9 +153,7 @@ def means_by_item(columns: Columns, values: Array) -> tuple[Columns, dict[str, A
     """Return one row for each item, and each model's mean value on it."""
     (items, is_uneven), [models] = _items(columns), columns.of("--model")
     if is_uneven.any():
-        warn(
-            columns.of("--id")[0].remark(is_uneven, _UNEVEN, "Each counts by the mean of its own.")
-        )
+        warn(columns.of("--id")[0].remark(is_uneven, _UNEVEN, "Each counts by its own mean."))
     means = pd.Series(values).groupby([items, models.codes]).mean().unstack()
     means = means.clip(values.min(), values.max()).to_numpy()  # rounding must not leave the span
     names = map(str, models.cells.cat.categories)

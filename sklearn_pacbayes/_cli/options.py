@@ -1,14 +1,9 @@
 """The command's options and its help."""
 
+import argparse
 import math
 import sys
-from argparse import (
-    Action,
-    ArgumentParser,
-    ArgumentTypeError,
-    Namespace,
-    RawDescriptionHelpFormatter,
-)
+from argparse import ArgumentTypeError, Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NoReturn
@@ -57,7 +52,7 @@ limits:
   {MOST_CLASSES:,} classes; 1,000 subgroups in a column; {MOST_MODELS} models."""
 
 
-class _Parser(ArgumentParser):
+class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise ValueError(f"{message}. See pacbayes --help.")
 
@@ -65,12 +60,10 @@ class _Parser(ArgumentParser):
         say(self.format_help().rstrip(), sys.stdout)
 
 
-class _Once(Action):
+class _Once(argparse.Action):
     """Refuse a second value, where argparse would let the last one win."""
 
-    def __call__(
-        self, parser: ArgumentParser, options: Namespace, value: Any, name: Any = None
-    ) -> None:
+    def __call__(self, parser: Any, options: Namespace, value: Any, name: Any = None) -> None:
         if (first := vars(options).setdefault(f"first {name}", value)) != value:
             parser.error(f"{name} is given twice, as {first!r} and as {value!r}. Keep one")
         setattr(options, self.dest, value)
@@ -115,11 +108,7 @@ def _add_options(parser: _Parser) -> None:
     add("--labels", "CLASS", "* every class, even NA or one unseen", nargs="+", action="extend")
 
     group = parser.add_argument_group("or grades")
-    add(
-        "--value",
-        "COLUMN",
-        "* each row's grade, such as 1 for a pass; repeated, one for each model",
-    )
+    add("--value", "COLUMN", "* each row's grade, such as 1 for a pass; one column for each model")
     add("--span", ("LOW", "HIGH"), "what a grade could be (default: 0 1)", type=_number, nargs=2)
     add("--lower-is-better", None, "as of a loss")
 
@@ -164,7 +153,7 @@ def parse_options(arguments: Sequence[str] | None) -> Namespace:
         usage="%(prog)s FILE... --truth COLUMN --prediction COLUMN [options]",
         description=_DESCRIPTION,
         epilog=_EPILOG,
-        formatter_class=RawDescriptionHelpFormatter,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
     formats = "CSV, TSV, JSON, JSON Lines, Parquet or a workbook, as its content tells"
@@ -188,9 +177,8 @@ def _conflicts(options: Namespace) -> Iterator[str]:
         if not given(options, _NEEDS[option]):
             yield f"{option} needs {_NEEDS[option]}, so give that too"
     for option in among(" ".join(_EXCLUDES)):
-        yield from (
-            f"{option} cannot go with {x}, so leave one out" for x in among(_EXCLUDES[option])
-        )
+        for other in among(_EXCLUDES[option]):
+            yield f"{option} cannot go with {other}, so leave one out"
     if len(options.files) > 1 and options.id is None:
         yield f"Files, such as {options.files[1]!r}, are matched by --id, so name that column"
     for option in among(_NOT_FOR_A_RANKING) if options.ranks else []:

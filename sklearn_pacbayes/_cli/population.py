@@ -1,7 +1,6 @@
 """The arguments that say whom a result is about: groups, subgroups, weights and a prevalence."""
 
 from argparse import Namespace
-from collections.abc import Sequence
 from typing import Any
 
 from .._certificate.wording import some_of
@@ -9,7 +8,7 @@ from .._evaluation.measure import MOST_CELLS
 from .._validation import Array, Label
 from .._validation.alerts import warn
 from .._validation.spelling import label_finder
-from .classes import doubt_of_spelling
+from .classes import misspelling
 from .columns import Columns
 from .matching import check_constant, warn_of_repeated_ids
 
@@ -26,21 +25,20 @@ def groups_of(columns: Columns, delta: float) -> Array | None:
                 "For subgroups, give --by."
             )
         check_constant(column, columns.of("--weight"), "Give a group's rows one weight.")
-        if doubt := doubt_of_spelling([column], _RENAME):
+        if doubt := misspelling([column], _RENAME):
             warn(doubt)  # no error, since generated IDs may differ in case alone
         return column.codes
     return None
 
 
-def population(columns: Columns, classes: Sequence[Label], options: Namespace) -> dict[str, Any]:
+def population(columns: Columns, classes: list[Label], options: Namespace) -> dict[str, Any]:
     """Return the arguments that `certify_predictions` and `certify_mean` share."""
     for column in columns.of("--by"):
-        if doubt := doubt_of_spelling([column], _RENAME):
+        if doubt := misspelling([column], _RENAME):
             raise ValueError(doubt)
     by = {column.name: column.cells.array for column in columns.of("--by")}  # with empty categories
-    if (
-        count := len(classes) * sum(len(x.categories) + x.isna().any() for x in by.values())
-    ) > MOST_CELLS:
+    n_subgroups = sum(len(x.categories) + x.isna().any() for x in by.values())
+    if (count := len(classes) * n_subgroups) > MOST_CELLS:
         raise ValueError(
             f"The classes times the subgroups of --by are {count:,}, and the limit is "
             f"{MOST_CELLS:,}. Merge subgroups; or give 1 for each right answer as --value."
@@ -57,9 +55,7 @@ def population(columns: Columns, classes: Sequence[Label], options: Namespace) -
     return arguments
 
 
-def prevalence(
-    columns: Columns, classes: Sequence[Label], options: Namespace
-) -> dict[Label, float] | None:
+def prevalence(columns: Columns, classes: list[Label], options: Namespace) -> dict[Label, float]:
     find, shares = label_finder(classes), dict[Label, float]()
     for text, share in options.prevalence:
         if (label := find(text)) is None:
@@ -69,4 +65,4 @@ def prevalence(
     for groups in columns.of("--groups") if shares else []:
         cure = "--prevalence weighs a group by its class. Give --weight, or keep one row of each."
         check_constant(groups, columns.of("--truth"), cure)
-    return shares or None
+    return shares

@@ -12,6 +12,8 @@ from .._validation.spelling import name_key
 
 STARTS_AS_JSON = re.compile(r"\s*(\{|\[\s*[{\]\n])")
 _VALUE = re.compile(r"[^\s\ufeff]")
+# Text that was cut short may end in half a surrogate pair, which Arrow cannot hold.
+_HALF = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f]..))", re.IGNORECASE)
 _BATCH = 5000
 
 
@@ -21,7 +23,7 @@ def read_records(text: str, first_row: int, names: Sequence[str]) -> pd.DataFram
     def is_wanted(key: str) -> bool:
         return any(f"{name_key(name)}.".startswith(f"{name_key(key)}.") for name in names)
 
-    values = _values(text, first_row)
+    values = _values(_HALF.sub(lambda x: "\\" * bool(x[1]) + x[0], text), first_row)
     head = list(islice(values, 2))
     rows = chain(head, values) if head[1:] else enumerate(_rows_in(head[0][1], is_wanted), 1)
     batches = []

@@ -104,11 +104,13 @@ def _from_header(text: str, skip_rows: int) -> tuple[str, int]:
     raise ValueError(f"The file is empty{f' after --skip-rows {skip_rows}' if skip_rows else ''}.")
 
 
-def _keys(cells: pd.Series) -> pd.Series:
+def as_texts(cells: pd.Series) -> pd.Series:
     texts = cells if cells.dtype == "string" else cells.astype(object).map(str)
-    return (
-        texts.astype("string[pyarrow]").str.replace('[\\s_"\xa0\ufeff]', "", regex=True).str.lower()
-    )
+    return texts.astype("string[pyarrow]")
+
+
+def _keys(cells: pd.Series) -> pd.Series:
+    return as_texts(cells).str.replace('[\\s_"\xa0\ufeff]', "", regex=True).str.lower()
 
 
 def _rows_of_data(table: pd.DataFrame) -> pd.DataFrame:

@@ -82,6 +82,10 @@ SAME = {
     "JSON Lines of mixed types": JSON_LINES.replace(
         f":{TABLE.p_sick[0]},", f':"{TABLE.p_sick[0]}",'
     ),
+    "JSON with half an emoji": JSON_LINES.replace("}", r', "cut": "\ud83d", "path": "\\ud83d"}'),
+    "Parquet with binary ids": TABLE.assign(
+        row_id=[bytes([255, i]) for i in range(60)]
+    ).to_parquet(),
     "JSON array": json.dumps(RECORDS, indent=1),
     "JSON document": json.dumps({"tags": [{"a": 1}], "results": {"rows": RECORDS}}),
     "lists of one": TABLE.map(lambda cell: [[cell]]).to_json(orient="records", lines=True),
