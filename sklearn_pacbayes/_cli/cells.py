@@ -13,6 +13,7 @@ import pyarrow as pa
 from .._evaluation.columns import MOST_SUBGROUPS
 from .._ranking.ranking import MOST_MODELS
 from .._validation import Array, Label
+from .._validation.alerts import warn
 from .._validation.spelling import MISSING_MARKS, bare, looks_missing, written_label
 from .options import MOST_CLASSES
 
@@ -24,6 +25,7 @@ _LIMITS = {
     "--model": (MOST_MODELS, "Name the column of the models."),
     **dict.fromkeys(["--groups", "--id"], (math.inf, "")),
 }
+_DECIMALS = "It is taken to mark decimals. If it marks thousands, delete it."
 _GRADES = {"true": "1", "false": "0", "yes": "1", "no": "0", "pass": "1", "fail": "0"}
 _INSPECT_GRADES = {"c": "1", "i": "0", "p": "0.5", "n": "0"}  # correct, incorrect, partial, none
 
@@ -142,6 +144,10 @@ def read_numbers(column: Column, takes_percent: bool = True) -> Column:
     if pd.api.types.is_numeric_dtype(cells):
         return column._replace(cells=cells.astype("Float64").astype(float))
     texts = cells.astype("string[pyarrow]")
+    if column.option == "--weight":  # 1.250 beside 800, as an amount is written in German
+        is_unclear = texts.fillna("").str.strip().str.fullmatch(r"[1-9][0-9]?[0-9]?\.[0-9]{3}")
+        if 0 < is_unclear.sum() == texts.str.contains(".", regex=False).sum():
+            warn(column.remark(is_unclear, "a point before three digits", _DECIMALS))
     with suppress(pa.ArrowInvalid):
         return column._replace(cells=_floats(texts))
     texts = texts.fillna("").str.strip(' \t\n\xa0"').str.lower().str.replace("−", "-")
@@ -157,7 +163,7 @@ def read_numbers(column: Column, takes_percent: bool = True) -> Column:
             column.refuse(is_percent, cause, cure)
         column.refuse(~is_percent & ~is_missing, "{} among its percentages", cure)
         texts = texts.str.replace("[ \xa0\u202f]*%$", "e-2", regex=True)
-    cure = "Write a plain number, or empty the cell and give --drop-missing."
+    cure = "Write a plain number, such as 1234.5; or empty the cell and give --drop-missing."
     is_text = ~texts.str.fullmatch(_NUMBER) & ~is_missing
     column.refuse(is_text, "text among its numbers, such as {},", cure)
     # 1,234 is unclear, unless the other numbers show that a comma marks decimals.

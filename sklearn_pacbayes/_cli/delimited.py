@@ -9,6 +9,7 @@ import pandas as pd
 
 from .._certificate.wording import some_of
 from .._validation.spelling import name_key
+from .records import STARTS_AS_JSON
 
 SEPARATORS = ",;\t|"
 _MOST_TITLE_LINES = 100  # in which a header is sought, for the advice in an error
@@ -64,11 +65,12 @@ def _separator(lines: Sequence[str], header_row: int, keys: set[str]) -> str:
         return len(keys.intersection(map(name_key, cells))), len(cells)
 
     separator = max(SEPARATORS, key=lambda each: fit(lines, each))
-    best = n_found, n_columns = fit(lines, separator)
+    n_found, n_columns = fit(lines, separator)
+    least = max((n_found, n_columns), (1, 1))
     if n_found and n_columns > 1:
         return separator
     for row, line in enumerate(lines, header_row):
-        if line.startswith("{") or any(fit([line], x) > max(best, (1, 1)) for x in SEPARATORS):
+        if STARTS_AS_JSON.match(line) or any(fit([line], x) > least for x in SEPARATORS):
             raise ValueError(
                 f"Row {header_row} does not name the columns, but the table may start in row "
                 f"{row}. If so, give --skip-rows {row - 1}."

@@ -12,6 +12,7 @@ from . import Label
 
 # What R, Excel, pandas and databases write for a missing value, in lower case.
 TOOLS_MARKS = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"])
+TOOLS_MARKS |= {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 # These others are as often a class: none beside mild, or - beside +.
 MISSING_MARKS = TOOLS_MARKS | {"none", "?", "-", "."}
 
@@ -52,7 +53,7 @@ def name_key(name: object) -> str:
 
 
 def _likeness(label: object) -> str:
-    text = "".join(str(label).casefold().split()).removesuffix(".")
+    text = "".join(normalize("NFKC", str(label)).casefold().split()).removesuffix(".")
     return text.lstrip("0") or "0" if text.isdecimal() else text
 
 

@@ -127,12 +127,13 @@ def test_compressed_files(name, module):
         ("# Results\n" + JSON_LINES, "row 2", "--skip-rows 1"),
         (workbook([["Results of\nMonday"], [], *SHEET]), "row 3", "--skip-rows 2"),
         ("The outcome and new\n" + CSV, "row 2", "--skip-rows 1"),
+        ("// Results\n" + SAME["JSON array"], "row 2", "--skip-rows 1"),
         ("outcome\n" + CSV, "row 2", "--skip-rows 1"),
         (NOTED.replace("x\n", "é\n", 1).encode("cp1252"), "Row 2", "--encoding cp1252"),
         (CSV.encode("utf-16"), "Row 1", "--encoding utf-16"),
         (CSV.encode("utf-16-le"), "Row 1", "--encoding utf-16-le"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_the_named_option_is_the_cure(content, cause, cure):
     message = refusal(content, *COLUMNS)
@@ -246,7 +247,7 @@ def test_large_integers_in_json_stay_apart():
     assert result.status == 1 and f"refuted: error where s = {2**63 + 1}" in result.out
 
 
-@pytest.mark.parametrize("mark", ["NA", "#N/A", "NULL", "nan"])
+@pytest.mark.parametrize("mark", ["NA", "#N/A", "NULL", "nan", "#REF!"])
 def test_marks_of_a_missing_value_among_words(mark):
     text = "y,p\n" + "a,a\n" * 140 + "b,b\n" * 130 + "a,b\n" * 30 + f"{mark},{mark}\n" * 200
     doubt = f"'{mark}' in row 302 and 199 more"
@@ -285,6 +286,13 @@ def test_a_class_whose_rows_are_all_dropped_is_not_shown():
     result = run(saved(text), *ANSWERS, "--drop-missing", "--require", "recall >= 0.5")
     assert result.status == 1 and "not shown: recall for c" in result.out
     assert "'c' in row 4 and 29 more" in result.err
+
+
+def test_a_point_in_a_weight_that_may_mark_thousands():
+    text, options = "y;p;w\n" + "0;0;800\n1;0;1.250\n" * 3, [*ANSWERS, "--weight", "w"]
+    certificate = certified(text, *options, warning="a point before three digits in row 3")
+    assert certificate.empirical_risk == pytest.approx(1.25 / 801.25)
+    assert counted(text.replace("800", "0.800"), *options).empirical_risk == pytest.approx(25 / 41)
 
 
 def test_a_site_without_rows_is_not_shown():

@@ -22,7 +22,7 @@ def test_a_class_spelt_like_a_missing_value(mark):
     assert certify_predictions(y, y, labels=["sick", "well", mark]).class_counts[mark] == 1
 
 
-@pytest.mark.parametrize("pair", [["007", "7"], ["A", "a"]])
+@pytest.mark.parametrize("pair", [["007", "7"], ["A", "a"], ["a", "ａ"]])
 def test_lookalikes_stay_apart_and_draw_one_warning_unless_they_are_listed(pair):
     with pytest.warns(UserWarning, match=f"'{pair[0]}' and '{pair[1]}'") as caught:
         assert certify_predictions(pair * 5, pair[::-1] * 5).empirical_risk == 1
