@@ -100,7 +100,7 @@ def _from_header(text: str, skip_rows: int) -> tuple[str, int]:
     """Return the text from its first line that is neither skipped nor blank, and that one's row."""
     for row, line in enumerate(re.finditer(r".*\n?", text), 1):
         if row > skip_rows and line[0].strip().strip(SEPARATORS + '" '):
-            return text[line.start() :], row
+            return text[line.start() :].rstrip("\n"), row
     raise ValueError(f"The file is empty{f' after --skip-rows {skip_rows}' if skip_rows else ''}.")
 
 
