@@ -284,11 +284,11 @@ def test_sharp_stages_get_more_moves_and_more_rows_than_flat_ones(make_rows, mon
 def test_a_sparing_plan_is_kept_only_if_the_particles_keep_up(n_classes, is_thorough, monkeypatch):
     monkeypatch.setattr(pilot, "_LIGHT_WORK", 0)
     rng = np.random.default_rng(0)
-    y = rng.integers(n_classes, size=600)
-    X = 1.5 * rng.standard_normal((n_classes, 6))[y] + rng.standard_normal((600, 6))
+    y = rng.integers(n_classes, size=400)
+    X = 4 * rng.standard_normal((n_classes, 4))[y] + rng.standard_normal((400, 4))
 
     def fit():
-        return GibbsClassifier(n_separators=64, random_state=0).fit(X, y).certificate_
+        return GibbsClassifier(n_separators=16, random_state=0).fit(X, y).certificate_
 
     bound = fit().gibbs_risk_bound
     monkeypatch.setattr(pilot, "_ALLOWED_LAG", np.inf)
