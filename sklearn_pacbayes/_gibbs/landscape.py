@@ -4,8 +4,8 @@ Here N separators are an array of shape (n_scores, n_weights, N). Two classes sh
 positive for the second class; more classes have one score each.
 
 Rows are stored once: in single precision, at unit length, sorted by class, and in the basis of
-their principal axes. They are visited in tiles of about a megabyte, which may span classes. Larger
-ones leave the cache, and smaller ones keep threads waiting for the interpreter's lock.
+their principal axes. They are visited in tiles of a megabyte or two, which may span classes.
+Larger ones leave the cache, and smaller ones keep threads waiting for the interpreter's lock.
 """
 
 import math
@@ -38,6 +38,12 @@ class Losses(NamedTuple):
     risks: Array  # the error rate, weighted by class
 
 
+class _Contest(NamedTuple):
+    margin: Array  # (n_rows, n_particles)
+    best_rival: Array  # its score
+    own_cells: tuple[Array, Array]  # of the rows before the last class
+
+
 @dataclass(frozen=True)
 class Landscape:
     """The certifying rows as the sampler sees them.
@@ -68,8 +74,11 @@ class Landscape:
 
     @cached_property
     def _labels(self) -> Array:
-        classes = np.arange(self.n_classes, dtype=np.min_scalar_type(self.n_classes))
-        return np.repeat(classes, np.diff(self.class_starts))
+        return np.repeat(np.arange(self.n_classes), np.diff(self.class_starts))
+
+    @cached_property
+    def _ones(self) -> Array:
+        return np.ones(self.rows.shape[0], np.float32)
 
     @cached_property
     def _n_units(self) -> int:
@@ -85,7 +94,9 @@ class Landscape:
         self, term: Callable[[slice], Array], n_particles: int, part: int = 0, n_parts: int = 1
     ) -> Array:
         """Add up `term` over every `n_parts`-th row, which takes its due from each class."""
-        elements = _SPARSE_TILE if sparse.issparse(self.rows) else _DENSE_TILE
+        # With several scores, most calls are on the margins alone and would be too short.
+        dense = _DENSE_TILE if self.n_scores == 1 else 2 * _DENSE_TILE
+        elements = _SPARSE_TILE if sparse.issparse(self.rows) else dense
         n_rows = len(range(part, self.rows.shape[0], n_parts))
         most_rows = max(32, elements // ((self.n_classes - 1) * n_particles))
         n_tiles = max(1, math.ceil(n_rows / most_rows))
@@ -113,14 +124,14 @@ class Landscape:
         weights = self._weights(particles)
 
         def totals(span: slice) -> Array:
-            scores, labels = multiply(self.rows[span], weights), self._labels[span]
-            margin = scores[0] if self.n_scores == 1 else _contest(scores, labels).margin
+            scores = multiply(self.rows[span], weights)
+            margin = scores[0] if self.n_scores == 1 else self._contest(scores, span).margin
             # A product sums faster than `sum`, and counts this small are exact in float32.
-            row_weights = np.ones(len(labels), np.float32)
+            row_weights = self._ones[: len(margin)]
             if self._row_weights is not None:
                 row_weights = self._row_weights[span]
             soft = None if self.lengths is None else soft_loss(margin * self.lengths[span, None])
-            errors = row_weights @ np.less_equal(margin, 0, out=margin)
+            errors = row_weights.dot(np.less_equal(margin, 0, out=margin))  # `@` keeps the lock
             return np.array([errors if soft is None else row_weights @ soft, errors], np.float64)
 
         energies, errors = self._sum_over_tiles(totals, particles.shape[2])
@@ -137,9 +148,9 @@ class Landscape:
         weights = self._weights(particles, 1 / width)
 
         def pulls(span: slice) -> Array:
-            rows, labels = self.rows[span], self._labels[span]
+            rows = self.rows[span]
             scores = multiply(rows, weights)
-            contest = None if self.n_scores == 1 else _contest(scores, labels)
+            contest = None if self.n_scores == 1 else self._contest(scores, span)
             pull = _bump(scores if contest is None else contest.margin)
             if self._row_weights is not None:
                 pull *= self._row_weights[span, None].astype(np.float32)
@@ -161,29 +172,22 @@ class Landscape:
         total *= -scale
         return np.concatenate([total, -total.sum(axis=0, keepdims=True)])
 
+    def _contest(self, scores: Array, span: slice) -> _Contest:
+        """Set each row's class against its best rival, striking that class out of `scores`.
 
-class _Contest(NamedTuple):
-    margin: Array  # (n_rows, n_particles)
-    best_rival: Array  # its score
-    own_cells: tuple[Array, Array]  # of the rows before the last class
-
-
-def _contest(scores: Array, labels: Array) -> _Contest:
-    """Set each row's class against its best rival, striking that class out of `scores`.
-
-    The labels are sorted, and the last class, which `scores` leaves out, scores 0.
-    """
-    n_scored = np.count_nonzero(labels < len(scores))
-    cells = np.minimum(labels, len(scores) - 1), np.arange(len(labels))
-    margin = scores[cells]
-    margin[n_scored:] = 0
-    own_cells = cells[0][:n_scored], cells[1][:n_scored]
-    scores[own_cells] = -np.inf
-    best_rival = np.empty_like(margin)
-    np.maximum.reduce(scores[:, :n_scored], initial=0, out=best_rival[:n_scored])
-    np.maximum.reduce(scores[:, n_scored:], out=best_rival[n_scored:])
-    margin -= best_rival
-    return _Contest(margin, best_rival, own_cells)
+        The last class, which `scores` leaves out, scores 0.
+        """
+        n_scored = len(range(span.start, min(span.stop, self.class_starts[-2]), span.step))
+        own_cells = self._labels[span][:n_scored], np.arange(n_scored)
+        margin = scores[own_cells]
+        scores[own_cells] = -np.inf
+        best_rival = np.empty_like(scores[0])
+        np.maximum.reduce(scores[:, :n_scored], initial=0, out=best_rival[:n_scored])
+        if n_scored < len(best_rival):
+            np.maximum.reduce(scores[:, n_scored:], out=best_rival[n_scored:])
+            margin = np.concatenate([margin, np.zeros_like(best_rival[n_scored:])])
+        margin -= best_rival
+        return _Contest(margin, best_rival, own_cells)
 
 
 def _bump(values: Array) -> Array:

@@ -13,7 +13,7 @@ from scipy.optimize import brentq
 from .._boltzmann.grid import Curve, Objective, best_point, tilt, trace_curve
 from .._validation import Array
 from .landscape import Checkpoint, Landscape
-from .smc import Population, Stage, draw, move, resample, smoothing_width
+from .smc import Plan, Population, Stage, draw, move, resample, smoothing_width
 
 LEAST_PILOT_SIZE = 32
 _LARGEST_PILOT_SIZE = 256
@@ -45,7 +45,7 @@ _OVERSHOOT = 1.6
 
 @dataclass(frozen=True)
 class Pilot:
-    plan: tuple[Stage, ...]  # ends at the chosen point of the grid
+    plan: Plan  # ends at the chosen point of the grid
     curve: Curve  # estimates at the grid points visited
     value: float  # the estimated criterion at the chosen point
 
@@ -101,12 +101,13 @@ def run_pilot(
     island_size: int,
     n_moves: int | None,
     seed: np.random.SeedSequence,
-    on_stage: Callable[[], object] = lambda: None,
+    on_stage: Callable[[Plan], object] = lambda plan: None,
     checkpoint: Checkpoint | None = None,
 ) -> Pilot:
     """Choose γ and write the plan. Without `n_moves`, each stage gets the moves that it needs.
 
     A large table is tried sparingly first, and again if the particles fell behind the posterior.
+    Before each stage, `on_stage` gets those that the plan will most likely begin with.
     """
     landscape = replace(landscape, checkpoint=checkpoint)
     rng = np.random.default_rng(seed)
@@ -129,16 +130,18 @@ def _raise_gamma(
     n_moves: int | None,
     effort: _Effort,
     rng: np.random.Generator,
-    on_stage: Callable[[], object],
+    on_stage: Callable[[Plan], object],
 ) -> tuple[list[Stage], list[_Visit]]:
     """Go from the base measure to where the criterion has turned up."""
     size = int(np.clip(effort.size * island_size, LEAST_PILOT_SIZE, _LARGEST_PILOT_SIZE))
     population = draw(landscape, centre, size, rng)
     stage = Stage(0.0, _STEP_RANGE[1], np.ones(centre.shape[1]), _most_parts(landscape))
-    stages, log_normaliser = [], 0.0
+    stages: list[Stage] = []
+    log_normaliser = 0.0
     visits = [_Visit(0.0, 0.0, population.energies, population.risks)]
     rule = _StoppingRule(objective, landscape.n_classes)
     while stage.gamma < objective.grid[-1] and not rule.has_turned_up(visits):
+        on_stage(tuple(early for early in stages if _OVERSHOOT * early.gamma < stage.gamma))
         farthest = min(objective.grid[-1], 2 * stage.gamma + np.sqrt(objective.n))
         gamma = _next_gamma(population.energies, stage.gamma, farthest, effort.effective_share)
         weights, log_mean_weight = tilt(population.energies, gamma - stage.gamma)
@@ -150,7 +153,6 @@ def _raise_gamma(
         stages.append(stage)
         mixing = stage.n_moves, _decorrelation(start, population.energies)
         visits.append(_Visit(gamma, log_normaliser, population.energies, population.risks, *mixing))
-        on_stage()
     return stages, visits
 
 

@@ -9,16 +9,17 @@ import numpy as np
 from .._boltzmann.finite import weigh_exactly
 from .._boltzmann.grid import Objective
 from .._boltzmann.tally import Units, loss_blocks
-from .._fitting.tasks import progress_bar, run_tasks, thread_team
+from .._fitting.tasks import progress_bar, run_tasks, side_thread, team_size, thread_team
 from .._validation import Array, Matrix
 from .._validation.parameters import is_option
 from .embedding import embed
+from .head_starts import HeadStarts
 from .landscape import Landscape
 from .pilot import Pilot, run_pilot
 from .prior import Prior
 from .separators import LossMatrix, Separators
 from .settings import Settings
-from .smc import run_island
+from .smc import Plan, run_island
 
 
 @dataclass(frozen=True)
@@ -60,12 +61,15 @@ def fit_particles(
 
     size = settings.n_separators // n_islands
     centres = [basis.enter(centre) for centre in prior.centres]
-    pilots = _run_pilots(settings, landscape, centres, objective, size, pilot_seed)
+    starts = HeadStarts(island_seed.spawn(n_islands), size)
+    pilots = _run_pilots(settings, landscape, centres, objective, starts, pilot_seed)
     pilot, centre = min(zip(pilots, prior.centres, strict=True), key=lambda pair: pair[0].value)
 
     shared = landscape, basis.enter(centre), pilot.plan, size
     with progress_bar(settings.verbose, "Sampling islands", n_islands) as advance:
-        tasks = [(*shared, stream) for stream in island_seed.spawn(n_islands)]
+        tasks = [
+            (*shared, stream, starts.of(i, pilot.plan)) for i, stream in enumerate(starts.seeds)
+        ]
         islands = run_tasks(run_island, tasks, n_jobs=settings.n_jobs, on_done=advance)
 
     gamma = pilot.plan[-1].gamma
@@ -86,22 +90,32 @@ def _run_pilots(
     landscape: Landscape,
     centres: list[Array],
     objective: Objective,
-    island_size: int,
+    starts: HeadStarts,
     seed: np.random.SeedSequence,
 ) -> list[Pilot]:
-    """Run several pilots as tasks, or a single one with its rows shared among threads."""
+    """Run several pilots as tasks, or one here while another thread starts the islands."""
     n_moves = None if is_option(settings.n_moves, "auto") else int(settings.n_moves)
     pairs = zip(centres, seed.spawn(len(centres)), strict=True)
-    tasks = [(centre, objective, island_size, n_moves, stream) for centre, stream in pairs]
+    tasks = [(centre, objective, starts.size, n_moves, stream) for centre, stream in pairs]
     if len(tasks) > 1:
         with progress_bar(settings.verbose, "Choosing gamma", len(tasks)) as advance:
             arguments = [(landscape, *task) for task in tasks]
             return run_tasks(run_pilot, arguments, n_jobs=settings.n_jobs, on_done=advance)
+    n_threads = team_size(settings.n_jobs)
     with (
         progress_bar(settings.verbose, "Choosing gamma", None) as advance,
-        thread_team(settings.n_jobs) as spread,
+        # The pilot's sums are short, so a second thread gains more on the islands.
+        thread_team(max(n_threads - 1, 1)) as spread,
+        side_thread() as queue,
     ):
-        return [run_pilot(replace(landscape, spread=spread), *tasks[0], advance)]
+
+        def on_stage(likely_plan: Plan) -> None:
+            advance()
+            starts.likely_plan = likely_plan
+            for index in range(settings.n_islands if n_threads > 1 else 0):
+                queue(starts.advance, landscape, centres[0], index)
+
+        return [run_pilot(replace(landscape, spread=spread), *tasks[0], on_stage)]
 
 
 def _picking_costs(settings: Settings, seed: np.random.SeedSequence) -> Array:

@@ -9,6 +9,7 @@ certificate rests on that identity alone, so nothing in an island may adapt.
 Every move is accepted or rejected on the true energy; the smoothed force only proposes.
 """
 
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -30,7 +31,7 @@ class Population(NamedTuple):
     risks: Array
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Stage:
     """One temperature of a plan, with the settings of its moves."""
 
@@ -45,10 +46,18 @@ class Stage:
         return min(max(round(_ENOUGH_TURN / self.step), 1), _MOST_KICKS)
 
 
+Plan = tuple[Stage, ...]
+
+
 class Island(NamedTuple):
+    """A run after the stages of `plan`."""
+
     particles: Array
     energies: Array
+    risks: Array
     log_normaliser: float
+    plan: Plan
+    rng: np.random.Generator
 
 
 def draw(landscape: Landscape, centre: Array, size: int, rng: np.random.Generator) -> Population:
@@ -122,21 +131,28 @@ def move(
 def run_island(
     landscape: Landscape,
     centre: Array,
-    plan: tuple[Stage, ...],
+    plan: Plan,
     size: int,
     seed: np.random.SeedSequence,
+    start: Island | None = None,
     checkpoint: Checkpoint | None = None,
 ) -> Island:
-    """Replay a frozen plan from fresh draws of the base measure."""
+    """Replay a frozen plan from fresh draws of the base measure.
+
+    A `start` is this seed's run of the plan's first stages. It changes nothing but the time.
+    """
     landscape = replace(landscape, checkpoint=checkpoint)
-    rng = np.random.default_rng(seed)
-    population = draw(landscape, centre, size, rng)
-    gamma = log_normaliser = 0.0
-    for stage in plan:
+    if start is None:
+        rng = np.random.default_rng(seed)
+        start = Island(*draw(landscape, centre, size, rng), 0.0, (), rng)
+    population = Population(start.particles, start.energies, start.risks)
+    gamma, log_normaliser = start.plan[-1].gamma if start.plan else 0.0, start.log_normaliser
+    rng = deepcopy(start.rng)  # a run that is stopped must leave its start as it was
+    for stage in plan[len(start.plan) :]:
         weights, log_mean_weight = tilt(population.energies, stage.gamma - gamma)
         log_normaliser += log_mean_weight
         gamma = stage.gamma
         population = resample(population, weights, rng)
         for _ in range(stage.n_moves):
             population, _ = move(landscape, centre, population, stage, rng)
-    return Island(population.particles, population.energies, log_normaliser)
+    return Island(*population, log_normaliser, plan, rng)
