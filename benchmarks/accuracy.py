@@ -1,10 +1,12 @@
-"""Test error and guarantees on the suites, beside logistic regression and a held-out half."""
+"""Test error, log loss and guarantees, beside logistic regression and a held-out half."""
 
 import argparse
 
+import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -28,28 +30,30 @@ def logistic_regression():
 
 def measure_split(models, seed, X, X_test, y, y_test):
     """Yield each model's name and figures."""
-    yield "logistic", {"error": 1 - logistic_regression().fit(X, y).score(X_test, y_test)}
+
+    def tested(model):
+        loss = log_loss(y_test, model.predict_proba(X_test), labels=model.classes_)
+        return {"error": 1 - model.score(X_test, y_test), "log_loss": loss}
+
+    yield "logistic", tested(logistic_regression().fit(X, y))
 
     X_fit, X_held, y_fit, y_held = train_test_split(X, y, test_size=0.5, random_state=seed)
     half = logistic_regression().fit(X_fit, y_fit)
     held_out = holdout_bound(half, X_held, y_held).risk_bound
-    yield (
-        "logistic, half held out",
-        {"error": 1 - half.score(X_test, y_test), "vote_bound": held_out},
-    )
+    yield "logistic, half held out", tested(half) | {"vote_bound": held_out}
 
     for name in models:
-        model = GibbsClassifier(random_state=seed, **MODELS[name]).fit(X, y)
-        certificate, error = model.certificate_, 1 - model.score(X_test, y_test)
-        figures = {
-            "error": error,
+        model = GibbsClassifier(calibrate=True, random_state=seed, **MODELS[name]).fit(X, y)
+        certificate, figures = model.certificate_, tested(model)
+        error, estimate = figures["error"], certificate.estimated_risk
+        figures |= {
             "vote_bound": certificate.vote_risk_bound,
             "gibbs_error": model.gibbs_risk(X_test, y_test),
             "gibbs_bound": certificate.gibbs_risk_bound,
             "separator_error": 1 - model.best_separator_.score(X_test, y_test),
             "separator_bound": certificate.separator_risk_bound,
             "theorem_5": certificate.bounds["oneto"].value,
-            "bias_of_estimate": certificate.estimated_risk - error,
+            "bias_of_estimate": np.nan if estimate is None else estimate - error,
             "bias_of_observed": certificate.guarantee("error").observed - error,
         }
         yield name, figures

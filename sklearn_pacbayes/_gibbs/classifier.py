@@ -20,6 +20,7 @@ from .._validation.groups import encode_groups, warn_of_mistaken_groups
 from .._validation.labels import as_labels, check_comparable, positions_in
 from .._validation.parameters import prediction_rng, seed_sequence
 from . import vote
+from .calibration import Link
 from .counting import Energy, count_answers, recounted
 from .fitting import (
     certify,
@@ -50,6 +51,9 @@ class GibbsClassifier(SeparatorModel):
     predictor : {"vote", "separator"}, default="vote"
         What ``predict`` returns: the majority vote, which is usually the more accurate, or the
         answer of ``best_separator_``, whose guarantee is much lower. `fit` stores the choice.
+    calibrate : bool, default=False
+        Whether ``predict_proba`` gives calibrated probabilities in place of shares of the vote.
+        They are fitted to the leave-one-out vote, with no refit, and change nothing else.
     criterion : {"auto", "oneto", "oneto_any_loss", "lever", "kl", "catoni", "hoeffding"}
         The bound that γ minimises. "auto" is the first of the next three that applies, which are
         those of Oneto, Ridella and Anguita, or "kl" with an informed prior. On small tables "kl"
@@ -108,7 +112,8 @@ class GibbsClassifier(SeparatorModel):
     Attributes
     ----------
     certificate_ : Certificate
-        The guarantees and every bound. Its ``estimated_risk`` is the vote's leave-one-out error.
+        The guarantees and every bound. Its ``estimated_risk`` is the vote's leave-one-out error,
+        or None if γ/n > ln(separators − 1), where the sampled separators cannot show it.
     best_separator_ : classifier
         The single separator with the least bound, as a fitted classifier.
     classes_ : ndarray of shape (n_classes,)
@@ -187,6 +192,8 @@ class GibbsClassifier(SeparatorModel):
     _groups: Array | None = None
     _class_weights: Array | None = None
     _is_soft = False
+    # Nor one of format 3: the fields of a `Link`.
+    _link: dict[str, float] | None = None
 
     # As with a group splitter, groups that are given are never dropped in silence.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
@@ -195,6 +202,7 @@ class GibbsClassifier(SeparatorModel):
         self,
         *,
         predictor: str = "vote",
+        calibrate: bool = False,
         criterion: str = "auto",
         gamma: str | float | tuple[float, float] = "auto",
         grid_exponent: float = 1.0,
@@ -215,6 +223,7 @@ class GibbsClassifier(SeparatorModel):
         verbose: int = 0,
     ) -> None:
         self.predictor = predictor
+        self.calibrate = calibrate
         self.criterion = criterion
         self.gamma = gamma
         self.grid_exponent = grid_exponent
@@ -271,7 +280,7 @@ class GibbsClassifier(SeparatorModel):
         settings = resolve_size(settings, rows)
         prior = learn_prior(settings, rows, idle_seed)
         posterior = learn_posterior(settings, prior, rows, posterior_seed)
-        fields = certify(settings, prior, posterior, rows)
+        fields, link = certify(settings, prior, posterior, rows)
 
         self.classes_, self.transformer_ = rows.classes, rows.transformer
         self.prior_indices_ = np.sort(rows.prior_indices)
@@ -282,6 +291,7 @@ class GibbsClassifier(SeparatorModel):
         self._store(posterior.separators)
         self.posterior_weights_, self.path_ = posterior.weights, posterior.path
         self.gamma_, self._predictor = posterior.gamma, settings.predictor
+        self._link = None if link is None else link._asdict()
         best = fields["evidence"].separator_index
         self.best_separator_ = CertifiedSeparator._from_model(self, best)
         return fields
@@ -311,11 +321,14 @@ class GibbsClassifier(SeparatorModel):
         return self.classes_[winners]
 
     def predict_proba(self, X: Any) -> Array:
-        """Return each class's share of the vote. Shares are not calibrated probabilities.
+        """Return each class's share of the vote, or its probability if fitted with `calibrate`.
 
-        With ``predictor="separator"`` one separator has the whole vote, so they are 0 or 1.
+        Either way the largest is `predict`'s class. Shares are not probabilities: they reach 0
+        and 1, and with ``predictor="separator"`` they are nothing else.
         """
-        return self._ask_predictor(vote.shares, self._matrix(X))
+        if self._link is None:
+            return self._ask_predictor(vote.shares, self._matrix(X))
+        return Link(**self._link).probabilities(self._ask_predictor(vote.standing, self._matrix(X)))
 
     def decision_function(self, X: Any) -> Array:
         """Return the vote shares, with their ties between rows ordered by the mean margin.

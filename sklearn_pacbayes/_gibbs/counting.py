@@ -1,5 +1,6 @@
 """What deployed separators do on the certifying rows, from one pass over them."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, NamedTuple, cast
@@ -11,6 +12,7 @@ from .._certificate import BoltzmannEvidence, Certificate
 from .._validation import Array, Spread
 from .._validation.rows import row_blocks
 from . import vote
+from .calibration import Link, Standing, fit_link, undo_cuts
 from .separators import LossMatrix, Separators, choices, margins, soft_loss
 
 
@@ -21,6 +23,14 @@ class Energy(NamedTuple):
     class_weights: Array
     soft: bool
 
+    def is_in_reach(self, n_units: int, n_separators: int) -> bool:
+        """Whether reweighting a sample of separators can find the vote without a unit.
+
+        That multiplies a weight by up to e^t, t = γ/n, so the vote turns once a share 1/(1 + e^t)
+        errs. But N separators show no share between 0 and 1/N.
+        """
+        return self.gamma / n_units <= math.log(max(n_separators - 1, 1))
+
 
 @dataclass(frozen=True)
 class Count:
@@ -28,6 +38,9 @@ class Count:
     tally: Tally
     votes: Array  # the class that the vote picks for each row
     left_out_votes: Array  # the same without the row's unit in the posterior
+    # If asked for: that vote's standing, and the mean scores with every unit in the posterior.
+    left_out: Standing | None = None
+    mean_scores: Array | None = None
 
     def answers(self, predictor: str, best: Separators) -> Array:
         """Return the class that `predict` picks for each row."""
@@ -35,7 +48,18 @@ class Count:
             return self.votes
         return vote.winners(best, np.ones(1), self.losses.X)[self.losses.rows]
 
-    def risks(self, predictor: str, answers: Array) -> dict[str, Any]:
+    def link(self, predictor: str, best: Separators, least_risk: float) -> Link | None:
+        """Calibrate the predictor on how it would stand without each unit."""
+        standing = self.left_out
+        if standing is None:
+            return None
+        if predictor == "separator":  # it is taken to move as the posterior's mean does
+            scores = vote.standing(best, np.ones(1), self.losses.X).scores[:, self.losses.rows]
+            scores += standing.scores - self.mean_scores
+            standing = vote.standing_of(scores[:, :, None], np.ones(1))
+        return fit_link(standing, self.tally.units, least_risk, heeds_shares=predictor == "vote")
+
+    def risks(self, answers: Array, *, has_estimate: bool) -> dict[str, Any]:
         """Return the arguments of a `Certificate` that are counted on the rows."""
         units = self.tally.units
         estimate = units.mean(self.left_out_votes != units.labels)
@@ -43,7 +67,7 @@ class Count:
         return {
             "n_certifying_samples": len(units),
             "empirical_risk": self.tally.gibbs_risk,
-            "estimated_risk": estimate if predictor == "vote" else None,
+            "estimated_risk": estimate if has_estimate else None,
             "pooled_risk": None if units.groups is None else pooled,
         }
 
@@ -55,6 +79,8 @@ def count_answers(
     n_islands: int | None,
     energy: Energy,
     spread: Spread = map,
+    *,
+    calibrates: bool = False,
 ) -> Count:
     """Score each block once, for the tally, the vote and the leave-one-out vote.
 
@@ -62,6 +88,7 @@ def count_answers(
     """
     row_size = losses.separators.row_size(losses.X)
     exponents = energy.gamma / len(units) * energy.class_weights[units.labels] * units.shares
+    is_in_reach = energy.is_in_reach(len(units), len(weights))
     with np.errstate(divide="ignore"):
         log_weights = np.log(weights)
 
@@ -79,21 +106,34 @@ def count_answers(
         tilts[0], tilts[-1] = whole_group(numbers[0]), whole_group(numbers[-1])
         return _relative_weights(log_weights + tilts)[units.numbers[span] - numbers[0]]
 
-    def count_block(span: slice) -> tuple[Array, Array, Array]:
-        scores = losses.separators.scores(losses.X[losses.rows[span]])
+    def count_block(span: slice) -> list[Array]:
+        scores, labels = losses.separators.scores(losses.X[losses.rows[span]]), units.labels[span]
         picked = choices(scores)
-        margin = margins(scores, units.labels[span])
+        margin = margins(scores.copy() if calibrates else scores, labels)
         wrong = (margin <= 0).astype(np.float64)
         ballots = left_out_weights(span, soft_loss(margin) if energy.soft else wrong)
         votes = vote.count_ballots(picked, weights, units.n_classes).argmax(axis=1)
-        return wrong, votes, vote.total_weights(picked, ballots, units.n_classes).argmax(axis=1)
+        totals = vote.total_weights(picked, ballots, units.n_classes).T
+        counted = [wrong, votes, totals.argmax(axis=0)]
+        if calibrates:
+            means = scores @ weights
+            if not is_in_reach:
+                undo_cuts(scores, labels, margin)
+                totals = vote.total_weights(choices(scores), ballots, units.n_classes).T
+            total = totals.sum(axis=0)
+            counted += totals / total, np.einsum("srp,rp->sr", scores, ballots) / total, means
+        return counted
 
     tally, spans = Tally(units, weights, n_islands), list(row_blocks(losses.shape[0], row_size))
-    votes, left_out_votes = np.empty((2, losses.shape[0]), dtype=np.intp)
-    for span, (wrong, *answers) in zip(spans, spread(count_block, spans), strict=True):
+    blocks = []
+    for span, (wrong, *counted) in zip(spans, spread(count_block, spans), strict=True):
         tally.add(span, wrong)
-        votes[span], left_out_votes[span] = answers
-    return Count(losses, tally, votes, left_out_votes)
+        blocks.append(counted)
+    votes, left_out_votes, *more = map(np.hstack, zip(*blocks, strict=True))
+    if not calibrates:
+        return Count(losses, tally, votes, left_out_votes)
+    shares, scores, means = more
+    return Count(losses, tally, votes, left_out_votes, Standing(shares, scores), means)
 
 
 def _relative_weights(logarithms: Array) -> Array:
@@ -107,10 +147,9 @@ def recounted(stated: Certificate, count: Count, best: Separators) -> Certificat
     single = Tally.of(replace(count.losses, separators=best), units, np.ones(1))
     labels = [group.label for group in evidence.classes]
     counts = count.tally.counts(labels, single.voter(0), vote_errors=count.votes != units.labels)
-    risks = count.risks(evidence.predictor, count.answers(evidence.predictor, best))
+    answers = count.answers(evidence.predictor, best)
     # What an earlier format did not record is not contradicted.
-    if stated.estimated_risk is None:
-        risks["estimated_risk"] = None
+    risks = count.risks(answers, has_estimate=stated.estimated_risk is not None)
     if evidence.classes[0].n_vote_errors is None:
         unrecorded = {"separator_empirical_risk": None, "n_vote_errors": None}
         counts["classes"] = tuple(replace(group, **unrecorded) for group in counts["classes"])

@@ -17,6 +17,7 @@ from .._validation.alerts import warn
 from .._validation.groups import encode_groups
 from .._validation.labels import check_two_classes, encode_labels, plain_label
 from .._validation.rows import count_rows, take_rows
+from .calibration import Link
 from .counting import Energy, count_answers
 from .inputs import apply_transformer, fit_transformer
 from .posterior import CertifyingRows, Posterior, fit_particles, fit_pool
@@ -130,23 +131,37 @@ def learn_posterior(
 
 def certify(
     settings: Settings, prior: Prior, posterior: Posterior, rows: TrainingRows
-) -> dict[str, Any]:
-    """Count what the deployed separators do, and return the arguments of their `Certificate`."""
+) -> tuple[dict[str, Any], Link | None]:
+    """Count what the deployed separators do: the arguments of their `Certificate`, and a link."""
     data, is_sampled = rows.certifying, settings.sampler == "smc"
     energy = Energy(posterior.gamma, prior.class_weights, settings.soft)
+    objective = objective_of(settings, prior, rows)
+    is_in_reach = energy.is_in_reach(objective.n, len(posterior.weights))
     with thread_team(settings.n_jobs) as spread:
-        losses, n_islands = data.losses_of(posterior.separators), settings.n_islands
         count = count_answers(
-            losses, data.units, posterior.weights, n_islands if is_sampled else None, energy, spread
+            data.losses_of(posterior.separators),
+            data.units,
+            posterior.weights,
+            settings.n_islands if is_sampled else None,
+            energy,
+            spread,
+            calibrates=settings.calibrate,
         )
+        least_risk = 0.0
+        if not is_in_reach and not (is_sampled and rows.groups is None):
+            # `undo_cuts` serves particles on single rows. Otherwise trust only what is proven.
+            point = posterior.gamma, count.tally.gibbs_risk, posterior.complexity
+            least_risk = float(objective.evaluate(settings.inequality, *point))
         # The separator of least plain error would be the one that heeds class weights least.
         best = count.tally.best_voter(
             settings.inequality,
             posterior.voter_complexities,
-            objective_of(settings, prior, rows),
+            objective,
             prior.class_weights if settings.predictor == "separator" else None,
         )
-        answers = count.answers(settings.predictor, posterior.separators.take(best))
+        separator = posterior.separators.take(best)
+        answers = count.answers(settings.predictor, separator)
+        link = count.link(settings.predictor, separator, least_risk)
     _warn_if_constant(settings.predictor, answers, rows.classes)
     vote_errors = count.votes != data.units.labels
     evidence = BoltzmannEvidence(
@@ -160,7 +175,10 @@ def certify(
         **count.tally.counts(rows.classes, count.tally.voter(best), vote_errors=vote_errors),
     )
     n_widths = len(prior.centres)
-    return count.risks(settings.predictor, answers) | {
+    # A pool is no sample, so reweighting it is exact until its weights underflow.
+    is_exact = not is_sampled and posterior.gamma / objective.n < -np.log(np.finfo(float).tiny)
+    has_estimate = settings.predictor == "vote" and (is_in_reach or is_exact)
+    fields = count.risks(answers, has_estimate=has_estimate) | {
         "criterion": settings.criterion,
         "complexity": posterior.complexity,
         "gamma": posterior.gamma,
@@ -171,6 +189,7 @@ def certify(
         "assumptions": _assumptions(evidence.unit, prior, rows),
         "evidence": evidence,
     }
+    return fields, link
 
 
 def _warn_if_constant(predictor: str, answers: Array, classes: Array) -> None:

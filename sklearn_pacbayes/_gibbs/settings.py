@@ -29,8 +29,10 @@ MAX_CLASSES = 1_000
 MAX_SEPARATORS = 1_000_000
 MAX_STORED_WEIGHTS = 300_000_000
 
+_BOOLEAN = Rule(lambda x: isinstance(x, bool | np.bool_), "True or False")
 _RULES = GRID_RULES | {
     "predictor": one_of("vote", "separator"),
+    "calibrate": _BOOLEAN,
     "posterior_loss": one_of("zero_one", "soft"),
     "class_weight": Rule(
         lambda x: x is None or is_option(x, "balanced") or are_class_weights(x),
@@ -45,7 +47,7 @@ _RULES = GRID_RULES | {
     "n_moves": COUNT.or_auto(),
     "prior": one_of("isotropic", "informed"),
     "prior_size": COUNT_OR_SHARE.or_auto(),
-    "standardize": Rule(lambda x: isinstance(x, bool | np.bool_), "True or False").or_auto(),
+    "standardize": _BOOLEAN.or_auto(),
     "intercept_scaling": NON_NEGATIVE.or_auto(),
     "transformer": Rule(
         lambda x: x is None or is_instance_with(x, "fit", "transform"),
@@ -66,6 +68,7 @@ class Settings:
     """The parameters under their own names; `criterion` is resolved."""
 
     predictor: str
+    calibrate: bool
     criterion: str
     gamma: Any
     grid_exponent: float

@@ -6,6 +6,7 @@ import numpy as np
 
 from .._validation import Array, Matrix
 from .._validation.rows import row_blocks
+from .calibration import Standing
 from .separators import Separators, choices
 
 # Unequal weights are counted in these many parts, so that a tie does not hang on rounding.
@@ -55,6 +56,16 @@ def shares(separators: Separators, weights: Array, X: Matrix) -> Array:
         ballots = _count(scores, weights)
         result[span] = ballots / ballots.sum(axis=1, keepdims=True)
     return result
+
+
+def standing_of(scores: Array, weights: Array) -> Standing:
+    ballots = _count(scores, weights).T
+    return Standing(ballots / ballots.sum(axis=0), scores @ weights)
+
+
+def standing(separators: Separators, weights: Array, X: Matrix) -> Standing:
+    blocks = (standing_of(scores, weights) for _, scores in scored_blocks(separators, X))
+    return Standing(*map(np.hstack, zip(*blocks, strict=True)))
 
 
 def ranked_shares(separators: Separators, weights: Array, X: Matrix) -> Array:

@@ -64,6 +64,7 @@ _NEW_PARAMETERS: dict[int, dict[str, dict[str, Any]]] = {
         "GibbsClassifier": {"n_moves": "auto"},
         "CertifiedClassifier": {"metrics": "auto", "criterion": "error"},
     },
+    4: {"GibbsClassifier": {"calibrate": False}},
 }
 _RENAMED_ATTRIBUTES = {"_witness": "_sample_scores"}
 
