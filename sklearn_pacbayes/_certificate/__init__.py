@@ -1,9 +1,10 @@
 """The result of a fit: plain numbers, the guarantees that follow, and their printed form."""
 
 from .._metrics import Rate
-from .certificate import Certificate, charge
+from .certificate import Certificate, assuming, charge
 from .evidence import Evidence
 from .evidence.boltzmann import BoltzmannEvidence, ClassEvidence
+from .evidence.coverage import CoverageEvidence
 from .evidence.gaussian import GaussianEvidence
 from .evidence.held_out import HeldOutEvidence
 from .evidence.thresholds import ThresholdEvidence
@@ -16,6 +17,7 @@ __all__ = [
     "Bound",
     "Certificate",
     "ClassEvidence",
+    "CoverageEvidence",
     "Evidence",
     "Finding",
     "GaussianEvidence",
@@ -25,5 +27,6 @@ __all__ = [
     "Rate",
     "ThresholdEvidence",
     "Verdict",
+    "assuming",
     "charge",
 ]

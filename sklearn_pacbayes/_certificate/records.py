@@ -17,7 +17,8 @@ class Guarantee:
     ----------
     predictor : str
         What it is about: ``"predict"``, ``"sample_predictions"``, ``"best_separator_"``, or
-        ``"vote"`` for a vote that is not what ``predict`` returns.
+        ``"vote"`` for a vote that is not what ``predict`` returns. A coverage is listed under
+        ``"predict"``, and is about ``predict_set`` or ``predict_interval``.
     metric : str
         A name that `Certificate.guarantee` lists. With a loss other than wrong labels, ``"error"``
         is its mean. The floor on the Gibbs risk is ``"error_or_tie"``.
@@ -25,6 +26,8 @@ class Guarantee:
         The class, for a metric by class.
     subgroup : (str, value) or None
         The column of ``by`` and the value in it, which is None where that was missing.
+    by : str or None
+        For a gap or a ratio, the column whose subgroups it compares.
     side : {"upper", "lower"}
         Whether the metric is at most, or at least, `value`.
     value : float
@@ -50,6 +53,7 @@ class Guarantee:
     metric: str
     label: Label | None = None
     subgroup: tuple[str, Label | None] | None = None
+    by: str | None = None
     side: str
     value: float
     observed: float | None
@@ -88,7 +92,7 @@ class Bound:
 class ReadOnlyDict(dict[Key, Value]):
     """A dict that refuses changes. Unlike a mapping proxy, it can be pickled and dumped as JSON."""
 
-    def _refuse(self, *arguments: Any, **options: Any) -> NoReturn:
+    def _refuse(self, *arguments: Any, **options: object) -> NoReturn:
         raise TypeError("A certificate cannot be changed. Copy this mapping with dict().")
 
     __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse

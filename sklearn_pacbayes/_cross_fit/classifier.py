@@ -1,26 +1,43 @@
 """The estimator that certifies any other by cross-fitting."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import is_classifier
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, is_classifier
 
 from .._certificate import Certificate, HeldOutEvidence
-from .._certificate.assumptions import NOTHING_LEARNT_BEFORE, UNSEEN_ROWS
 from .._certificate.requirements import SUBJECT
-from .._evaluation.losses import check_loss_is_known, kind_of_output, own_loss, resolve_loss
-from .._evaluation.measure import METRIC_NAMES, counted_fields, measure, measure_again, metrics_in
-from .._evaluation.outcomes import Truth, answers_of, assumptions_of, judge, read_truth
+from .._evaluation.losses import Loss, check_loss_is_known, own_loss, resolve_loss
+from .._evaluation.measure import (
+    METRIC_NAMES,
+    check_size,
+    counted_fields,
+    measure,
+    measure_again,
+    metrics_in,
+)
+from .._evaluation.outcomes import (
+    Truth,
+    answers_of,
+    assumptions_of,
+    assumptions_of_comparing,
+    judge,
+    read_truth,
+)
 from .._evaluation.row_by_row import N_ROWS_PROBED, check_row_by_row
+from .._evaluation.targets import Target, target_of
+from .._fitting.classifiers import ClassifierMetaEstimator
 from .._fitting.training import Training, other_rows
-from .._fitting.wrapper import CertifiedMetaEstimator
+from .._validation import Seed
 from .._validation.parameters import COUNT, LOSS, N_JOBS, VERBOSE, Rule, is_integer, seed_sequence
 from .._validation.rows import count_rows
 from .folds import best_of_folds, draw_folds, read_criteria
 
 
-class CertifiedClassifier(CertifiedMetaEstimator):
+class CertifiedClassifier(ClassifierMetaEstimator):
     """Any classifier or pipeline, with guarantees on its ``predict`` from the training data alone.
 
     The rows are shuffled and cut into folds. For each fold a clone is fitted on the other rows
@@ -110,7 +127,7 @@ class CertifiedClassifier(CertifiedMetaEstimator):
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True, "by": True}
 
-    _rules = CertifiedMetaEstimator._rules | {
+    _rules = ClassifierMetaEstimator._rules | {
         "n_folds": Rule(lambda x: is_integer(x) and x >= 2, "an integer, 2 or more"),
         "n_repeats": COUNT,
         "loss": LOSS,
@@ -125,16 +142,16 @@ class CertifiedClassifier(CertifiedMetaEstimator):
 
     def __init__(
         self,
-        estimator: Any,
+        estimator: BaseEstimator,
         *,
         n_folds: int = 3,
         n_repeats: int = 1,
-        loss: Any = "auto",
-        metrics: Any = "auto",
+        loss: Loss = "auto",
+        metrics: str | Sequence[str] = "auto",
         criterion: str = "error",
         delta: float = 0.05,
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
         verbose: int = 0,
     ) -> None:
         self.estimator = estimator
@@ -148,7 +165,15 @@ class CertifiedClassifier(CertifiedMetaEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, groups: Any = None, *, by: Any = None, **params: Any) -> Self:
+    def fit(
+        self,
+        X: object,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        *,
+        by: Any = None,
+        **params: object,
+    ) -> Self:
         """Fit and certify. A fit that fails leaves the estimator as it was.
 
         Parameters
@@ -173,14 +198,18 @@ class CertifiedClassifier(CertifiedMetaEstimator):
 
     def _fit(self, training: Training) -> dict[str, Any]:
         if is_classifier(self):  # to a tagger, a table is sequences of one length
-            check_loss_is_known(self.loss, training.truth.y)
+            check_loss_is_known(self.loss, training.truth.target)
         has_groups = training.truth.groups is not None
         criteria = read_criteria(self.loss, self.metrics, self.criterion, has_groups=has_groups)
+        classes = training.truth.classes
+        check_size(
+            0 if classes is None else len(classes), training.truth.subgroups, criteria.metrics
+        )
         seed = seed_sequence(self.random_state)
         if self._is_frozen:
             n_candidates, rows, X = 1, np.arange(training.n_rows), training.X
             best = criteria.judge(self.estimator, X, training.truth, "these rows")
-            estimated_risk = best.outcomes.mean_error
+            estimated_risk = best.outcomes.mean_of(best.outcomes.errors)
         else:
             folds = draw_folds(training, int(self.n_folds), int(self.n_repeats), seed)
             options: dict[str, Any] = {"n_jobs": self.n_jobs, "verbose": self.verbose}
@@ -192,16 +221,16 @@ class CertifiedClassifier(CertifiedMetaEstimator):
         for method, answer in best.answers.items():
             check_row_by_row(getattr(best.estimator, method), method, X, answer)
         self.estimator_, self.certifying_indices_, self._loss = best.estimator, rows, self.loss
-        origin = UNSEEN_ROWS if self._is_frozen else NOTHING_LEARNT_BEFORE
         return {
             **counted_fields(best.outcomes, measure(best.outcomes, criteria.metrics)),
             "estimated_risk": estimated_risk,
             "n_candidates": n_candidates,
             "choices": ((n_candidates, "folds"),) if n_candidates > 1 else (),
-            "assumptions": assumptions_of(best.outcomes, origin, self.loss),
+            "assumptions": assumptions_of(best.outcomes, self._origin, self.loss)
+            + assumptions_of_comparing(best.outcomes),
         }
 
-    def _recertify(self, X: Any, truth: Truth) -> Certificate:
+    def _recertify(self, X: object, truth: Truth) -> Certificate:
         stored = self.certificate_.evidence
         assert isinstance(stored, HeldOutEvidence)
         metrics = metrics_in(stored)
@@ -209,16 +238,16 @@ class CertifiedClassifier(CertifiedMetaEstimator):
         counted = counted_fields(outcomes, measure_again(outcomes, stored))
         return replace(self.certificate_, **counted)
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: object) -> Any:
         """Return the answers of the deployed clone, which the certificate covers."""
         X = self._inputs(X)
         return self.estimator_.predict(X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy; for sequences and trees, one minus the mean certified loss."""
-        if own_loss(self) is None and kind_of_output(y) != "examples":
+        if (target := target_of(y)) is not Target.SEQUENCES and own_loss(self) is None:
             return float(super().score(X, y, sample_weight))
-        read_truth(y, None, count_rows(X))
-        loss = resolve_loss(self._loss, y, own_loss(self))
+        read_truth(y, None, count_rows(X), target=target)
+        loss = resolve_loss(self._loss, target, own_loss(self))
         assert loss is not None  # only plain labels have none
         return float(1 - np.average(loss.function(y, self.predict(X)), weights=sample_weight))

@@ -6,6 +6,7 @@ from hashlib import sha256
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._validation import Array
 from .._validation.rows import check_one_label_per_row, library_of, names_of
@@ -21,11 +22,11 @@ _FEWEST_ROWS_PER_CLASS = 10
 class RowRecord(NamedTuple):
     digest: str  # of the values and the order of rows and labels, in any container
     n_repeated: int  # rows that, with their label, equal an earlier one
-    doubt: str | None  # the text of a warning, if chance cannot explain the repeats
+    doubt: dict[str, str] | None  # the facts of a warning, if chance cannot explain the repeats
     sketch: dict[str, Any]  # for `seen_before`
 
 
-def record_rows(X: Any, y: Any, groups: Array | None = None) -> RowRecord:
+def record_rows(X: object, y: Any, groups: Array | None = None) -> RowRecord:
     hashes, outputs = _hash_examples(X, y)
     digest, (distinct, counts) = _digest(hashes), np.unique(hashes, return_counts=True)
     n_repeated = len(hashes) - len(distinct)
@@ -39,7 +40,7 @@ def record_rows(X: Any, y: Any, groups: Array | None = None) -> RowRecord:
     return RowRecord(digest, n_repeated, doubt, sketch | {"columns": _column_names(X)})
 
 
-def seen_before(sketch: dict[str, Any] | None, X: Any, y: Any) -> Overlap:
+def seen_before(sketch: dict[str, Any] | None, X: object, y: Any) -> Overlap:
     """Say how many of these rows are the sketched ones, beyond what chance explains.
 
     "none" is no proof: a sketch checks a few hundred rows, and common rows recur anyway.
@@ -53,7 +54,7 @@ def seen_before(sketch: dict[str, Any] | None, X: Any, y: Any) -> Overlap:
     return max(found, key=["none", "some", "all"].index)
 
 
-def _column_names(X: Any) -> list[str]:
+def _column_names(X: object) -> list[str]:
     names = (X.dtype.names or ()) if isinstance(X, np.ndarray) else names_of(X)
     return [str(name) for name in names]
 
@@ -72,7 +73,7 @@ def _arrangements(X: Any, fitted: list[str]) -> list[Any]:
     return [X, X.select(order) if library_of(X) == "pyarrow" else X[fitted]]
 
 
-def _hash_examples(X: Any, y: Any) -> tuple[Array, Array]:
+def _hash_examples(X: object, y: ArrayLike) -> tuple[Array, Array]:
     """Return the hashes of the rows with their outputs, and of the outputs alone."""
     rows = hash_rows(X)
     outputs = np.zeros_like(rows) if y is None else hash_rows(y)
@@ -84,8 +85,10 @@ def _digest(hashes: Array) -> str:
     return sha256(hashes.astype("<u8", copy=False).data).hexdigest()
 
 
-def _describe_copies(X: Any, rows: Array, hashes: Array, outputs: Array) -> str | None:
-    """Return the text of a warning, if these rows repeat more often than chance explains."""
+def _describe_copies(
+    X: object, rows: Array, hashes: Array, outputs: Array
+) -> dict[str, str] | None:
+    """Return the facts of a warning, if these rows repeat more often than chance explains."""
     counts = np.unique(hashes, return_counts=True)[1]
     first = rows[np.argsort(hashes)[counts.cumsum() - counts]]
     classes = np.unique(outputs[first], return_inverse=True)[1]
@@ -98,9 +101,7 @@ def _describe_copies(X: Any, rows: Array, hashes: Array, outputs: Array) -> str 
     where = ""
     if not is_copied.all():
         where = " of one class" if is_copied.sum() == 1 else " of some classes"
-    return (
-        f"Of the {counts.sum():,} rows{where}, {counts.sum() - len(counts):,} repeat an earlier "
-        "one, more than chance explains; if they are copies (oversampling, repeated subjects), "
-        "the guarantees do not hold. Give each row once and use class_weight, or use "
-        "CertifiedClassifier with the copies in one of its groups= or the resampler inside it."
-    )
+    return {
+        "rows": f"{counts.sum():,} rows{where}",
+        "n_repeated": f"{counts.sum() - len(counts):,}",
+    }

@@ -3,11 +3,15 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._certificate.certificate import Certificate
 from .._certificate.records import Guarantee, Label
-from .._certificate.selection import guarantees_on_predict, users_name
+from .._certificate.selection import find_figure, overall_figures, users_name
+from .._evaluation.columns import check_beside
+from .._evaluation.coverage import with_intervals, with_sets
 from .._evaluation.losses import NAMED_LOSSES, OWN_DISTORTION, as_predictions, checked_losses
+from .._evaluation.targets import target_of
 from .._metrics import METRICS, Metric, Outcomes
 from .._validation import Array
 from .._validation.alerts import warn
@@ -24,6 +28,7 @@ class Watch(NamedTuple):
     loss_name: str | None  # None stands for wrong labels
     loss: Any  # the caller's function, if the certificate cannot name it
     known_labels: Array
+    set_columns: list[Label]
 
     @property
     def metric(self) -> Metric:
@@ -35,11 +40,12 @@ class Watch(NamedTuple):
         value = self.guarantee.value
         return value if self.guarantee.side == "upper" else 1 - value
 
-    def losses(self, y_true: Any, y_pred: Any, groups: Any) -> Array:
+    def losses(self, y_true: ArrayLike, y_pred: ArrayLike, groups: ArrayLike | None) -> Array:
         """Return each unit's loss, or NaN if the metric does not count it."""
         n_rows = _count_pairs(y_true, y_pred)
         if n_rows == 0:
             return np.zeros(0)
+        check_beside({"y_true": y_true}, groups=groups)
         codes = self._group_codes(groups, n_rows)
         outcomes, label = self._outcomes(y_true, y_pred, n_rows), self.guarantee.label
         if label is not None:  # by the error, an unknown label is simply wrong
@@ -52,7 +58,7 @@ class Watch(NamedTuple):
         losses[is_counted] = values
         return losses
 
-    def _group_codes(self, groups: Any, n_rows: int) -> Array | None:
+    def _group_codes(self, groups: ArrayLike | None, n_rows: int) -> Array | None:
         if self.unit == "group" and groups is None:
             raise ValueError(
                 "This certificate is about groups, so update needs groups=, the group of each row. "
@@ -66,9 +72,13 @@ class Watch(NamedTuple):
             )
         return encode_groups(groups, n_rows)
 
-    def _outcomes(self, y_true: Any, y_pred: Any, n_rows: int) -> Outcomes:
+    def _outcomes(self, y_true: ArrayLike, y_pred: ArrayLike, n_rows: int) -> Outcomes:
+        if self.metric.needs == "covered":
+            return self._coverage(y_true, y_pred, n_rows)
         if self.loss is not None:
-            return Outcomes(n_rows=n_rows, errors=checked_losses(self.loss, y_true, y_pred))
+            return Outcomes(
+                n_rows=n_rows, errors=checked_losses(self.loss, target_of(y_true), y_true, y_pred)
+            )
         if self.loss_name is not None:
             # A frame would be walked by its columns.
             pair = (np.asarray(y) if hasattr(y, "columns") else y for y in (y_true, y_pred))
@@ -92,6 +102,14 @@ class Watch(NamedTuple):
             answered=np.ones(n_rows, bool),
         )
 
+    def _coverage(self, y_true: ArrayLike, sets: ArrayLike, n_rows: int) -> Outcomes:
+        if not self.set_columns:
+            return with_intervals(Outcomes(n_rows=n_rows), sets, y_true)
+        classes, true = _distinct(as_labels(y_true, n_rows))
+        check_comparable(recorded := _as_recorded(classes), np.array(self.set_columns, object))
+        outcomes = Outcomes(n_rows=n_rows, labels=(*recorded, *self.set_columns), true=true)
+        return with_sets(outcomes, sets, self.set_columns)
+
     def _warn_of_unknown_label(self, outcomes: Outcomes) -> None:
         """Warn of rows that would count if their label were that of the watched class."""
         known = set(self.known_labels)
@@ -106,7 +124,7 @@ class Watch(NamedTuple):
                 return
 
 
-def _count_pairs(y_true: Any, y_pred: Any) -> int:
+def _count_pairs(y_true: ArrayLike, y_pred: ArrayLike) -> int:
     try:
         n_true, n_predicted = count_rows(y_true), count_rows(y_pred)
     except TypeError:
@@ -140,14 +158,25 @@ def choose_watch(certificate: Any, metric: Any, label: Label | None, loss: Any) 
             "get_certificate(model), the result of holdout_bound, or Certificate.from_dict(stored)."
         )
     require(isinstance(metric, str), "metric", metric, "a name such as 'error' or 'recall'")
+    if metric == "auto":
+        is_regressor = certificate.risk_bound is None and any(
+            g.metric == "coverage" for g in certificate.guarantees
+        )
+        metric = "coverage" if is_regressor else "error"
     guarantee = _watched_guarantee(certificate, metric, label)
     has_named_loss = METRICS[guarantee.metric].needs == "errors"
-    name = certificate.evidence.wording(certificate).loss if has_named_loss else None
+    name = certificate.evidence.loss_name if has_named_loss else None
     _check_loss(loss, name)
     labels = dict.fromkeys(g.label for g in certificate.guarantees if g.label is not None)
     known = np.array(list(labels), object)
     watch = Watch(
-        guarantee, users_name(certificate, guarantee), certificate.unit, name, loss, known
+        guarantee,
+        users_name(certificate, guarantee),
+        certificate.unit,
+        name,
+        loss,
+        known,
+        certificate.evidence.set_columns(),
     )
     if not 0 < watch.bound < 1:
         raise ValueError(
@@ -158,12 +187,12 @@ def choose_watch(certificate: Any, metric: Any, label: Label | None, loss: Any) 
 
 
 def _watched_guarantee(certificate: Certificate, metric: str, label: Label | None) -> Guarantee:
-    offered = dict.fromkeys(g.metric for g in guarantees_on_predict(certificate))
-    watchable = [name for name in offered if name in METRICS and METRICS[name].can_be_watched]
+    offered = dict.fromkeys(figure.metric for figure in overall_figures(certificate))
+    watchable = [name for name in offered if METRICS[name].can_be_watched]
     if not watchable:
         raise ValueError(
             "A monitor compares labels with predictions, and this certificate is only about "
-            f"scores ({', '.join(offered)}). Certify the predictions too: pass y_pred."
+            f"scores or values ({', '.join(offered)}). Certify the predictions too: pass y_pred."
         )
     try:
         guarantee = certificate.guarantee(metric, label)
@@ -175,6 +204,13 @@ def _watched_guarantee(certificate: Certificate, metric: str, label: Label | Non
         raise ValueError(
             f"{metric!r} cannot be watched. Choose a metric among "
             f"{', '.join(map(repr, watchable))}, with a monitor for each."
+        )
+    figure = find_figure(certificate, metric, label, None, None)
+    if any(rate.weights or rate.within is not None for rate in figure.rates):
+        raise ValueError(
+            f"The guarantee on {metric!r} is for {certificate.evidence.population()}, but a "
+            "monitor counts every row alike. Watch a certificate that was made without weights; "
+            "or, with a stated prevalence, each class's recall, which does not depend on it."
         )
     return guarantee
 
