@@ -11,8 +11,9 @@ from .._boltzmann.tally import Units
 from .._validation import Array
 from .._validation.rows import row_blocks
 
-# The logarithms of a link's power, floor and slope are normal around these, with variance 1.
-_LOG_MEDIANS = np.log([1, 0.01, 1])
+# Before any row is seen, a link's parameters are log-normal.
+_MEDIANS = [1, 0.01, 1]  # of the power, the floor and the slope, whose logarithms have variance 1
+_SHARPNESS_VARIANCE = 0.1  # around 1
 _LESS_THAN_A_BALLOT = 2.0**-33
 
 
@@ -35,20 +36,25 @@ class Standing(NamedTuple):
 
 
 class Link(NamedTuple):
-    """p ∝ (share + floor)^power · exp(−slope · counted gap), so the winner stays the likeliest."""
+    """ln p = sharpness · (power · ln(share + floor) − slope · counted gap) + a constant.
+
+    No class has a larger share or a smaller gap than the winner, which so stays the likeliest.
+    """
 
     power: float
     floor: float
     slope: float
+    sharpness: Array  # for each class, on the rows that it wins
     unit: float
-    doubt: float = 0.0  # the part of p that is spread evenly over the classes
+    doubt: float  # the part of p that is spread evenly over the classes
 
     def probabilities(self, standing: Standing) -> Array:
-        shares = standing.shares
+        shares, winners = standing.shares, standing.shares.argmax(axis=0)
         logits = self.power * np.log(shares + self.floor)
         logits -= self.slope * standing.counted_gaps(self.unit)
+        logits *= self.sharpness[winners]
         odds = (1 - self.doubt) * softmax(logits, axis=0) + self.doubt / len(shares)
-        odds[shares.argmax(axis=0), np.arange(shares.shape[1])] *= 1 + 1e-14  # outlasts rounding
+        odds[winners, np.arange(len(winners))] *= 1 + 1e-14  # outlasts rounding
         return (odds / odds.sum(axis=0)).T
 
 
@@ -57,34 +63,40 @@ def fit_link(standing: Standing, units: Units, least_risk: float, *, heeds_share
 
     If the standings err less often than `least_risk`, doubt makes up the difference.
     """
-    risk = units.mean(standing.shares.argmax(axis=0) != units.labels)
-    lead_over_chance = max(1 - 1 / units.n_classes - risk, 1e-12)
+    winners, n_classes = standing.shares.argmax(axis=0), units.n_classes
+    risk = units.mean(winners != units.labels)
+    lead_over_chance = max(1 - 1 / n_classes - risk, 1e-12)
     doubt = float(np.clip((least_risk - risk) / lead_over_chance, 0, 0.99))  # 1 leaves no order
     gaps = standing.gaps()
     unit = float(np.median(gaps[gaps > 0])) if gaps.any() else 1.0
     gaps = standing.counted_gaps(unit)
+    start = np.log(_MEDIANS + [1] * n_classes)
+    variances = np.repeat([1, _SHARPNESS_VARIANCE], [3, n_classes])
 
     def link_at(logarithms: Array) -> Link:
-        power, floor, slope = np.exp(logarithms).tolist()
-        return Link(power if heeds_shares else 0.0, floor, slope, unit, doubt)
+        power, floor, slope, *sharpness = np.exp(logarithms).tolist()
+        return Link(power * heeds_shares, floor, slope, np.array(sharpness), unit, doubt)
 
     def loss_and_gradient(logarithms: Array) -> tuple[float, Array]:
-        link, gradient = link_at(logarithms), logarithms - _LOG_MEDIANS
-        loss = gradient @ gradient / 2
-        for span in row_blocks(len(units.labels), units.n_classes):
+        link, gradient = link_at(logarithms), (logarithms - start) / variances
+        loss = gradient @ (logarithms - start) / 2
+        for span in row_blocks(len(winners), n_classes):
             floored, weights = standing.shares[:, span] + link.floor, units.shares[span]
-            by_share, by_gap = link.power * np.log(floored), -link.slope * gaps[:, span]
+            power, slope = np.outer([link.power, link.slope], link.sharpness[winners[span]])
+            by_share, by_gap = power * np.log(floored), -slope * gaps[:, span]
             logits = log_softmax(by_share + by_gap, axis=0)
             own_cells = units.labels[span], np.arange(len(weights))
             loss -= weights @ logits[own_cells]
             residuals = np.exp(logits)
             residuals[own_cells] -= 1
-            slopes = by_share, link.power * link.floor / floored, by_gap
-            gradient += [np.sum((residuals * slope) @ weights) for slope in slopes]
+            derivatives = by_share, power * link.floor / floored, by_gap
+            pulls = np.array([weights * (residuals * each).sum(axis=0) for each in derivatives])
+            by_winner = np.bincount(winners[span], pulls[0] + pulls[2], n_classes)
+            gradient += np.append(pulls.sum(axis=1), by_winner)
         return loss / len(units), gradient / len(units)
 
-    limits = [(median - 10, median + 10) for median in _LOG_MEDIANS]
-    return link_at(minimize(loss_and_gradient, _LOG_MEDIANS, jac=True, bounds=limits).x)
+    limits = np.column_stack([start - 10, start + 10])
+    return link_at(minimize(loss_and_gradient, start, jac=True, bounds=limits, tol=1e-6).x)
 
 
 def undo_cuts(scores: Array, labels: Array, margin: Array) -> None:

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Self, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -15,8 +17,8 @@ from .._evaluation.signing import signature
 from .._fingerprints import record_rows
 from .._fitting import draft_of
 from .._fitting.fitted_objects import assumptions_of_parameters
-from .._fitting.tasks import single_blas_thread
-from .._validation import Array, Matrix
+from .._fitting.tasks import Result, single_blas_thread
+from .._validation import Array, Matrix, Seed
 from .._validation.alerts import collecting
 from .._validation.groups import encode_groups, warn_of_mistaken_groups
 from .._validation.labels import as_labels, check_comparable, positions_in
@@ -195,7 +197,7 @@ class GibbsClassifier(SeparatorModel):
     _class_weights: Array | None = None
     _is_soft = False
     # Nor one of format 3: the fields of a `Link`.
-    _link: dict[str, float] | None = None
+    _link: dict[str, Any] | None = None
 
     # As with a group splitter, groups that are given are never dropped in silence.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
@@ -219,9 +221,9 @@ class GibbsClassifier(SeparatorModel):
         prior_size: str | int | float = "auto",
         standardize: str | bool = "auto",
         intercept_scaling: str | float = "auto",
-        transformer: Any = None,
+        transformer: BaseEstimator | None = None,
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
         verbose: int = 0,
     ) -> None:
         self.predictor = predictor
@@ -245,7 +247,7 @@ class GibbsClassifier(SeparatorModel):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:
+    def fit(self, X: object, y: ArrayLike, *, groups: ArrayLike | None = None) -> Self:
         """Sample the posterior and certify it. A fit that fails leaves the estimator as it was.
 
         Parameters
@@ -273,7 +275,7 @@ class GibbsClassifier(SeparatorModel):
             draft._row_sketch = draft.best_separator_._row_sketch = record.sketch
         return self
 
-    def _fit(self, X: Any, y: Any, groups: Any) -> dict[str, Any]:
+    def _fit(self, X: object, y: ArrayLike, groups: ArrayLike | None) -> dict[str, Any]:
         """Set the fitted attributes, and return the arguments of the certificate."""
         settings = read_settings(self)
         X = validated(self, X, has_transformer=settings.transformer is not None, reset=True)
@@ -307,23 +309,23 @@ class GibbsClassifier(SeparatorModel):
     def intercepts_(self) -> Array:
         return self._separators().intercepts()
 
-    def _ask_all(self, count: Callable[..., Any], X: Matrix, *arguments: Any) -> Any:
+    def _ask_all(self, count: Callable[..., Result], X: Matrix, *arguments: object) -> Result:
         with single_blas_thread:
             return count(self._separators(), self.posterior_weights_, X, *arguments)
 
-    def _ask_predictor(self, count: Callable[..., Any], X: Matrix) -> Any:
+    def _ask_predictor(self, count: Callable[..., Result], X: Matrix) -> Result:
         """Apply `count` to the separators that `predict` uses: all, or the best alone."""
         if self._predictor == "vote":
             return self._ask_all(count, X)
         with single_blas_thread:
             return count(self.best_separator_._separators(), np.ones(1), X)
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: object) -> Array:
         """Return the answers that ``certificate_.risk_bound`` covers. The first class wins ties."""
         winners = self._ask_predictor(vote.winners, self._matrix(X))
         return self.classes_[winners]
 
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: object) -> Array:
         """Return each class's share of the vote, or its probability if fitted with `calibrate`.
 
         Either way the largest is `predict`'s class. Shares are not probabilities: they reach 0
@@ -333,7 +335,7 @@ class GibbsClassifier(SeparatorModel):
             return self._ask_predictor(vote.shares, self._matrix(X))
         return Link(**self._link).probabilities(self._ask_predictor(vote.standing, self._matrix(X)))
 
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: object) -> Array:
         """Return the vote shares, with their ties between rows ordered by the mean margin.
 
         With two classes the result has shape (n_samples,): the lead of ``classes_[1]``. With
@@ -342,7 +344,7 @@ class GibbsClassifier(SeparatorModel):
         count = vote.ranked_shares if self._predictor == "vote" else vote.mean_scores
         return self._ask_predictor(count, self._matrix(X))
 
-    def sample_predictions(self, X: Any, random_state: Any = None) -> Array:
+    def sample_predictions(self, X: object, random_state: Seed = None) -> Array:
         """Predict with a fresh separator for each row, which ``gibbs_risk_bound`` covers.
 
         ``random_state=None`` means fresh randomness, never the estimator's seed. Calls with one
@@ -352,7 +354,7 @@ class GibbsClassifier(SeparatorModel):
         choices = self._ask_all(vote.sampled_choices, self._matrix(X), prediction_rng(random_state))
         return self.classes_[choices]
 
-    def gibbs_risk(self, X: Any, y: Any) -> float:
+    def gibbs_risk(self, X: object, y: ArrayLike) -> float:
         """Return the expected error rate of `sample_predictions` on these rows.
 
         As in the certificate, a tie counts as an error; so does a label that the fit never saw.
@@ -367,7 +369,7 @@ class GibbsClassifier(SeparatorModel):
             errors = sum((block @ weights).sum() for _, block in loss_blocks(losses))
         return min(float(errors + len(y) - len(rows)) / len(y), 1.0)
 
-    def _recount(self, X: Any, y: Any, groups: Any) -> Certificate:
+    def _recount(self, X: object, y: ArrayLike, groups: ArrayLike | None) -> Certificate:
         X = self._matrix(X)
         labels = positions_in(self.classes_, as_labels(y, X.shape[0]))
         if labels.min() < 0:

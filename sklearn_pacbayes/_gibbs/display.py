@@ -1,12 +1,16 @@
 """The plot of a fit's bounds against γ."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from .._certificate.report.plotting import axes_or_new
 from .._validation import Array
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _NOT_BOUNDS = ("gamma", "empirical_risk", "complexity")
 
@@ -52,7 +56,11 @@ class BoundPathDisplay:
 
     @classmethod
     def from_estimator(
-        cls, estimator: Any, *, bounds: Sequence[str] | None = None, ax: Any = None
+        cls,
+        estimator: BaseEstimator,
+        *,
+        bounds: Sequence[str] | None = None,
+        ax: "Axes | None" = None,
     ) -> Self:
         """Plot the path of a fitted `GibbsClassifier`; the options are those of `plot`."""
         check_is_fitted(estimator)
@@ -65,7 +73,7 @@ class BoundPathDisplay:
         display = cls(estimator.path_, gamma=estimator.gamma_, criterion=criterion)
         return display.plot(ax, bounds=bounds)
 
-    def plot(self, ax: Any = None, *, bounds: Sequence[str] | None = None) -> Self:
+    def plot(self, ax: "Axes | None" = None, *, bounds: Sequence[str] | None = None) -> Self:
         """Draw on `ax`, or a new figure, the bounds with these keys, or all of them."""
         available = [key for key in self.path if key not in _NOT_BOUNDS]
         keys = available if bounds is None else [bounds] if isinstance(bounds, str) else bounds

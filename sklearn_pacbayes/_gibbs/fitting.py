@@ -4,7 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
+from sklearn.base import BaseEstimator
 
 from .._boltzmann.grid import Objective, gamma_grid
 from .._boltzmann.tally import Units
@@ -37,12 +39,17 @@ class TrainingRows:
     prior_indices: Array
     X_prior: Matrix
     prior_units: Units
-    transformer: Any  # fitted on the prior rows
-    column_names: Any  # of the matrix, if it has any
+    transformer: BaseEstimator | None  # fitted on the prior rows
+    column_names: Array | None  # of the matrix, if it has any
 
 
 def prepare_rows(
-    settings: Settings, X: Any, y: Any, groups: Any, names: Any, seed: np.random.SeedSequence
+    settings: Settings,
+    X: object,
+    y: ArrayLike,
+    groups: ArrayLike | None,
+    names: Array | None,
+    seed: np.random.SeedSequence,
 ) -> TrainingRows:
     """Encode the labels, split the rows, and take them through the transformer."""
     classes, labels = encode_labels(y, count_rows(X))

@@ -7,6 +7,7 @@ from copy import copy
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
@@ -34,7 +35,7 @@ _NEEDS_NUMBERS = (
 )
 
 
-def validated(estimator: Any, X: Any, *, has_transformer: bool, reset: bool) -> Any:
+def validated(estimator: BaseEstimator, X: object, *, has_transformer: bool, reset: bool) -> Any:
     """Record or compare the columns of X; without a transformer, also make it a finite matrix."""
     X = indexable(X)
     columns = read_columns(X)
@@ -61,7 +62,7 @@ def validated(estimator: Any, X: Any, *, has_transformer: bool, reset: bool) -> 
         raise
 
 
-def _holds_finite_numbers(X: Any, columns: Columns, units: dict[str, Any] | None) -> bool:
+def _holds_finite_numbers(X: object, columns: Columns, units: dict[str, Any] | None) -> bool:
     """Whether the values are sound, whatever the shape."""
     with suppress(ValueError, TypeError), _reading_numbers(X, "X"):
         check_array(as_numbers(X, columns, units), **_ANY_SHAPE, **_NUMERIC)
@@ -69,7 +70,7 @@ def _holds_finite_numbers(X: Any, columns: Columns, units: dict[str, Any] | None
     return False
 
 
-def _is_due_to_missing_value(error: Exception, X: Any) -> bool:
+def _is_due_to_missing_value(error: Exception, X: object) -> bool:
     """NA and NaT of pandas raise a TypeError wherever they are taken for a number."""
     if not isinstance(error, TypeError) or (pandas := sys.modules.get("pandas")) is None:
         return False
@@ -77,7 +78,7 @@ def _is_due_to_missing_value(error: Exception, X: Any) -> bool:
 
 
 @contextmanager
-def _reading_numbers(X: Any, name: str) -> Iterator[None]:
+def _reading_numbers(X: object, name: str) -> Iterator[None]:
     """Give every kind of missing value the error that NaN gets."""
     message = f"Input {name} contains NaN or another missing value (None, NA, NaT, a masked entry)."
     if isinstance(X, np.ma.MaskedArray) and np.ma.is_masked(X):
@@ -93,7 +94,7 @@ def _reading_numbers(X: Any, name: str) -> Iterator[None]:
 
 
 @contextmanager
-def _blaming_prior_rows(action: str, X: Any, n_prior_rows: int) -> Iterator[None]:
+def _blaming_prior_rows(action: str, X: object, n_prior_rows: int) -> Iterator[None]:
     advice = (
         f"The transformer is fitted on the {n_prior_rows} prior rows alone, which may lack a "
         "category, a class or enough samples. Make it tolerant (for an encoder, "
@@ -119,7 +120,7 @@ def _blaming_prior_rows(action: str, X: Any, n_prior_rows: int) -> Iterator[None
         raise
 
 
-def _checked_output(transformer: Any, output: Any, n_rows: int) -> Matrix:
+def _checked_output(transformer: BaseEstimator, output: object, n_rows: int) -> Matrix:
     name = "the transformer's output"
     units = getattr(transformer, "__dict__", {}).get(_OUTPUT_UNITS)
     try:
@@ -141,8 +142,8 @@ def _checked_output(transformer: Any, output: Any, n_rows: int) -> Matrix:
 
 
 def fit_transformer(
-    transformer: Any, X: Any, y: Array, rng: np.random.Generator
-) -> tuple[Any, Matrix]:
+    transformer: BaseEstimator, X: object, y: Array, rng: np.random.Generator
+) -> tuple[BaseEstimator, Matrix]:
     """Fit a clone on the prior rows, seeding what the caller left unseeded; return its output."""
     fitted = seeded_clone(transformer, rng)
     with _blaming_prior_rows("fit", X, len(y)):
@@ -156,7 +157,7 @@ def fit_transformer(
     return fitted, _checked_output(fitted, output, len(y))
 
 
-def apply_transformer(transformer: Any, X: Any, n_prior_rows: int) -> Matrix:
+def apply_transformer(transformer: BaseEstimator, X: object, n_prior_rows: int) -> Matrix:
     with _blaming_prior_rows("transform X", X, n_prior_rows):
         output = transformer.transform(X)
     return _checked_output(transformer, output, count_rows(X))

@@ -3,6 +3,7 @@
 from typing import Any, NoReturn
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
@@ -19,7 +20,7 @@ from .scaling import Scaling, SparseScaling
 from .separators import IdleColumns, Separators
 
 
-def _copy_of(value: Any) -> Any:
+def _copy_of(value: object) -> Any:
     if isinstance(value, dict):
         return {key: _copy_of(item) for key, item in value.items()}
     return np.array(value) if isinstance(value, np.ndarray) else value
@@ -35,17 +36,17 @@ class Copied:
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
-    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else _copy_of(self._stored(instance))
 
-    def __set__(self, instance: Any, value: Any) -> None:
+    def __set__(self, instance: object, value: object) -> None:
         vars(instance)[self._name] = _copy_of(value)
 
-    def __delete__(self, instance: Any) -> None:
+    def __delete__(self, instance: object) -> None:
         self._stored(instance)
         del vars(instance)[self._name]
 
-    def _stored(self, instance: Any) -> Any:
+    def _stored(self, instance: object) -> Any:
         if self._name not in vars(instance):
             kind = type(instance).__name__
             raise AttributeError(f"{kind!r} object has no attribute {self._name!r}")
@@ -60,7 +61,7 @@ class SeparatorModel(VersionedPickleMixin, ClassifierMixin, BaseEstimator):
 
     classes_ = Copied()
     feature_names_in_ = Copied()
-    transformer_: Any
+    transformer_: BaseEstimator | None
     _n_prior_rows: int
     # The fields of a `SparseScaling` and of `IdleColumns`, which only sparse fits have.
     _sparse_scaling: dict[str, Any] | None = None
@@ -83,14 +84,14 @@ class SeparatorModel(VersionedPickleMixin, ClassifierMixin, BaseEstimator):
         idle = None if self._idle_columns is None else IdleColumns(**self._idle_columns)
         return Separators(scaling, self._weights, self._biases, idle)
 
-    def _matrix(self, X: Any) -> Matrix:
+    def _matrix(self, X: object) -> Matrix:
         check_is_fitted(self)
         X = validated(self, X, has_transformer=self.transformer_ is not None, reset=False)
         if self.transformer_ is None:
             return X
         return apply_transformer(self.transformer_, X, self._n_prior_rows)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: object, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Return the share of rows that `predict` gets right, weighted by `sample_weight`."""
         answers, predicted = np.unique(self.predict(X), return_inverse=True)
         y = as_labels(y, len(predicted))
@@ -155,20 +156,20 @@ class CertifiedSeparator(SeparatorModel):
             "came from. Read separator_risk_bound there, or fit with predictor='separator'.",
         )
 
-    def fit(self, X: Any, y: Any) -> NoReturn:
+    def fit(self, X: object, y: ArrayLike) -> NoReturn:
         """Refuse: the certificate covers these very weights."""
         raise TypeError(
             "A certified separator cannot be refitted. Fit a GibbsClassifier and take its "
             "best_separator_."
         )
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: object) -> Array:
         """Return the class with the highest score."""
         X = self._matrix(X)
         with single_blas_thread:
             return self.classes_[vote.winners(self._separators(), np.ones(1), X)]
 
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: object) -> Array:
         """Return the scores; with two classes one score, positive for ``classes_[1]``."""
         X = self._matrix(X)
         with single_blas_thread:

@@ -1,7 +1,7 @@
 """Per-column standardisation, of dense rows and of rows that must stay sparse."""
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -45,7 +45,7 @@ def narrow(X: Matrix, columns: Array) -> Matrix:
     return sparse.csr_array((X.data[kept], places[kept], starts), shape=(X.shape[0], len(columns)))
 
 
-def name_columns(columns: Array, names: Any) -> str:
+def name_columns(columns: Array, names: Array | None) -> str:
     shown = [str(c if names is None else names[c]) for c in columns[:_MOST_COLUMNS_NAMED]]
     rest = len(columns) - len(shown)
     return ", ".join(shown) + (f" and {rest} more" if rest else "")
@@ -165,7 +165,7 @@ def fit_sparse_scaling(X: Matrix) -> tuple[SparseScaling, Array]:
 
 
 def warn_of_unequal_sizes(
-    X: Matrix, X_prior: Matrix, scaling: Scaling | SparseScaling, names: Any
+    X: Matrix, X_prior: Matrix, scaling: Scaling | SparseScaling, names: Array | None
 ) -> None:
     """Warn of sparse columns that the prior rows could not scale, and whose size stands out."""
     columns = used_columns(X)

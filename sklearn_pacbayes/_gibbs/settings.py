@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from .._boltzmann.grid import GRID_RULES, resolve_criterion
 from .._validation.labels import are_class_weights
@@ -70,7 +71,7 @@ class Settings:
     predictor: str
     calibrate: bool
     criterion: str
-    gamma: Any
+    gamma: str | float | tuple[float, float]
     grid_exponent: float
     delta: float
     posterior_loss: str
@@ -78,12 +79,12 @@ class Settings:
     sampler: str
     n_separators: Any
     n_islands: int
-    n_moves: Any
+    n_moves: int | str
     prior: str
     prior_size: Any
-    standardize: Any
-    intercept_scaling: Any
-    transformer: Any
+    standardize: str | bool
+    intercept_scaling: str | float
+    transformer: BaseEstimator | None
     n_jobs: int | None
     verbose: int
 
@@ -131,7 +132,7 @@ class Settings:
         return int(count)
 
 
-def read_settings(estimator: Any) -> Settings:
+def read_settings(estimator: BaseEstimator) -> Settings:
     given = {name: getattr(estimator, name) for name in Settings.__dataclass_fields__}
     check_parameters(_RULES, **given)
     if is_option(given["criterion"], "auto") and given["prior"] == "informed":

@@ -72,16 +72,17 @@ def test_the_link_is_recovered_and_a_large_group_counts_once():
     shares, scores = standing
     gaps = np.maximum(scores[shares.argmax(axis=0), range(30_000)] - scores, 0)
     odds = (shares + 0.05) ** 0.7 * np.exp(-2 * np.arcsinh(gaps / np.median(gaps[gaps > 0])))
+    odds **= np.array([0.6, 1, 1.5])[shares.argmax(axis=0)]
     labels = drawn_labels((odds / odds.sum(axis=0)).T, rng)
     labels[20_000:] = 0
     units = Units(labels, 3, np.minimum(np.arange(30_000), 20_000))
     link = fit_link(standing, units, 0.0, heeds_shares=True)
-    assert np.abs(link.probabilities(standing).T - odds / odds.sum(axis=0)).max() < 0.06
+    assert np.abs(link.probabilities(standing).T - odds / odds.sum(axis=0)).mean() < 0.01
 
 
 def test_the_winner_stays_the_likeliest_by_the_least_lead():
     standing = Standing(np.array([[0.0], [1.0]]), np.array([[1e-300]]))
-    assert Link(0.0, 0.01, 1.0, 1.0, 0.99).probabilities(standing).argmax() == 1
+    assert Link(0.0, 0.01, 1.0, np.ones(2), 1.0, 0.99).probabilities(standing).argmax() == 1
 
 
 @pytest.mark.parametrize("n_scores", [1, 3])

@@ -2,11 +2,13 @@
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from matplotlib import pyplot
 from matplotlib.image import imread
 
 ROOT = Path(__file__).parents[2]
@@ -61,11 +63,21 @@ def test_quick_start(run):
     assert max(map(len, lines)) <= 100
     rows = re.findall(r"^\w+\(.*\) +([\d.]+)% +([\d.]+)%$", output, flags=re.MULTILINE)
     errors, guarantees = ([float(row[column]) for row in rows] for column in (0, 1))
-    cross_fitted, informed, separator, vote = guarantees
+    informed, separator, vote, cross_fitted = guarantees
     assert max(errors) < 8
+    assert all(error + 1 < bound for error, bound in zip(errors[:3], guarantees, strict=False))
     assert cross_fitted < min(informed, separator) <= max(informed, separator) < vote < 36
-    assert numbers_after("predict is wrong on at most", output)[0] == cross_fitted
+    assert numbers_after("(the majority vote) is wrong on at most", output)[0] == informed
     assert "certificate_.details()" in lines[-1]
+
+
+def test_reliability(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["reliability.py", str(tmp_path / "curve.png")])
+    runpy.run_path(ROOT / "examples" / "reliability.py")  # quicker than a process of its own
+    pyplot.close("all")
+    shares, calibrated, logistic = map(float, re.findall(r"loss (\S+)", capsys.readouterr().out))
+    assert calibrated < logistic + 0.05 < shares
+    assert coloured_share_by_panel(tmp_path / "curve.png", 1, 1).min() > 0.005
 
 
 def test_grid_search(run):
