@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Self, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -15,13 +17,14 @@ from .._evaluation.signing import signature
 from .._fingerprints import record_rows
 from .._fitting import draft_of
 from .._fitting.fitted_objects import assumptions_of_parameters
-from .._fitting.tasks import single_blas_thread
-from .._validation import Array, Matrix
+from .._fitting.tasks import Result, single_blas_thread
+from .._validation import Array, Matrix, Seed
 from .._validation.alerts import collecting
 from .._validation.groups import encode_groups, warn_of_mistaken_groups
 from .._validation.labels import as_labels, check_comparable, positions_in
 from .._validation.parameters import prediction_rng, seed_sequence
 from . import vote
+from .calibration import Link
 from .counting import Energy, count_answers, recounted
 from .fitting import (
     certify,
@@ -52,6 +55,9 @@ class GibbsClassifier(SeparatorModel):
     predictor : {"vote", "separator"}, default="vote"
         What ``predict`` returns: the majority vote, which is usually the more accurate, or the
         answer of ``best_separator_``, whose guarantee is much lower. `fit` stores the choice.
+    calibrate : bool, default=False
+        Whether ``predict_proba`` gives calibrated probabilities in place of shares of the vote.
+        They are fitted to the leave-one-out vote, with no refit, and change nothing else.
     criterion : {"auto", "oneto", "oneto_any_loss", "lever", "kl", "catoni", "hoeffding"}
         The bound that γ minimises. "auto" is the first of the next three that applies, which are
         those of Oneto, Ridella and Anguita, or "kl" with an informed prior. On small tables "kl"
@@ -110,7 +116,8 @@ class GibbsClassifier(SeparatorModel):
     Attributes
     ----------
     certificate_ : Certificate
-        The guarantees and every bound. Its ``estimated_risk`` is the vote's leave-one-out error.
+        The guarantees and every bound. Its ``estimated_risk`` is the vote's leave-one-out error,
+        or None if γ/n > ln(separators − 1), where the sampled separators cannot show it.
     best_separator_ : classifier
         The single separator with the least bound, as a fitted classifier.
     classes_ : ndarray of shape (n_classes,)
@@ -189,6 +196,8 @@ class GibbsClassifier(SeparatorModel):
     _groups: Array | None = None
     _class_weights: Array | None = None
     _is_soft = False
+    # Nor one of format 3: the fields of a `Link`.
+    _link: dict[str, Any] | None = None
 
     # As with a group splitter, groups that are given are never dropped in silence.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
@@ -197,6 +206,7 @@ class GibbsClassifier(SeparatorModel):
         self,
         *,
         predictor: str = "vote",
+        calibrate: bool = False,
         criterion: str = "auto",
         gamma: str | float | tuple[float, float] = "auto",
         grid_exponent: float = 1.0,
@@ -211,12 +221,13 @@ class GibbsClassifier(SeparatorModel):
         prior_size: str | int | float = "auto",
         standardize: str | bool = "auto",
         intercept_scaling: str | float = "auto",
-        transformer: Any = None,
+        transformer: BaseEstimator | None = None,
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
         verbose: int = 0,
     ) -> None:
         self.predictor = predictor
+        self.calibrate = calibrate
         self.criterion = criterion
         self.gamma = gamma
         self.grid_exponent = grid_exponent
@@ -236,7 +247,7 @@ class GibbsClassifier(SeparatorModel):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:
+    def fit(self, X: object, y: ArrayLike, *, groups: ArrayLike | None = None) -> Self:
         """Sample the posterior and certify it. A fit that fails leaves the estimator as it was.
 
         Parameters
@@ -264,7 +275,7 @@ class GibbsClassifier(SeparatorModel):
             draft._row_sketch = draft.best_separator_._row_sketch = record.sketch
         return self
 
-    def _fit(self, X: Any, y: Any, groups: Any) -> dict[str, Any]:
+    def _fit(self, X: object, y: ArrayLike, groups: ArrayLike | None) -> dict[str, Any]:
         """Set the fitted attributes, and return the arguments of the certificate."""
         settings = read_settings(self)
         X = validated(self, X, has_transformer=settings.transformer is not None, reset=True)
@@ -274,7 +285,7 @@ class GibbsClassifier(SeparatorModel):
         settings = resolve_size(settings, rows)
         prior = learn_prior(settings, rows, idle_seed)
         posterior = learn_posterior(settings, prior, rows, posterior_seed)
-        fields = certify(settings, prior, posterior, rows)
+        fields, link = certify(settings, prior, posterior, rows)
 
         self.classes_, self.transformer_ = rows.classes, rows.transformer
         self.prior_indices_ = np.sort(rows.prior_indices)
@@ -285,6 +296,7 @@ class GibbsClassifier(SeparatorModel):
         self._store(posterior.separators)
         self.posterior_weights_, self.path_ = posterior.weights, posterior.path
         self.gamma_, self._predictor = posterior.gamma, settings.predictor
+        self._link = None if link is None else link._asdict()
         best = fields["evidence"].separator_index
         self.best_separator_ = CertifiedSeparator._from_model(self, best)
         return fields
@@ -297,30 +309,33 @@ class GibbsClassifier(SeparatorModel):
     def intercepts_(self) -> Array:
         return self._separators().intercepts()
 
-    def _ask_all(self, count: Callable[..., Any], X: Matrix, *arguments: Any) -> Any:
+    def _ask_all(self, count: Callable[..., Result], X: Matrix, *arguments: object) -> Result:
         with single_blas_thread:
             return count(self._separators(), self.posterior_weights_, X, *arguments)
 
-    def _ask_predictor(self, count: Callable[..., Any], X: Matrix) -> Any:
+    def _ask_predictor(self, count: Callable[..., Result], X: Matrix) -> Result:
         """Apply `count` to the separators that `predict` uses: all, or the best alone."""
         if self._predictor == "vote":
             return self._ask_all(count, X)
         with single_blas_thread:
             return count(self.best_separator_._separators(), np.ones(1), X)
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: object) -> Array:
         """Return the answers that ``certificate_.risk_bound`` covers. The first class wins ties."""
         winners = self._ask_predictor(vote.winners, self._matrix(X))
         return self.classes_[winners]
 
-    def predict_proba(self, X: Any) -> Array:
-        """Return each class's share of the vote. Shares are not calibrated probabilities.
+    def predict_proba(self, X: object) -> Array:
+        """Return each class's share of the vote, or its probability if fitted with `calibrate`.
 
-        With ``predictor="separator"`` one separator has the whole vote, so they are 0 or 1.
+        Either way the largest is `predict`'s class. Shares are not probabilities: they reach 0
+        and 1, and with ``predictor="separator"`` they are nothing else.
         """
-        return self._ask_predictor(vote.shares, self._matrix(X))
+        if self._link is None:
+            return self._ask_predictor(vote.shares, self._matrix(X))
+        return Link(**self._link).probabilities(self._ask_predictor(vote.standing, self._matrix(X)))
 
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: object) -> Array:
         """Return the vote shares, with their ties between rows ordered by the mean margin.
 
         With two classes the result has shape (n_samples,): the lead of ``classes_[1]``. With
@@ -329,7 +344,7 @@ class GibbsClassifier(SeparatorModel):
         count = vote.ranked_shares if self._predictor == "vote" else vote.mean_scores
         return self._ask_predictor(count, self._matrix(X))
 
-    def sample_predictions(self, X: Any, random_state: Any = None) -> Array:
+    def sample_predictions(self, X: object, random_state: Seed = None) -> Array:
         """Predict with a fresh separator for each row, which ``gibbs_risk_bound`` covers.
 
         ``random_state=None`` means fresh randomness, never the estimator's seed. Calls with one
@@ -339,7 +354,7 @@ class GibbsClassifier(SeparatorModel):
         choices = self._ask_all(vote.sampled_choices, self._matrix(X), prediction_rng(random_state))
         return self.classes_[choices]
 
-    def gibbs_risk(self, X: Any, y: Any) -> float:
+    def gibbs_risk(self, X: object, y: ArrayLike) -> float:
         """Return the expected error rate of `sample_predictions` on these rows.
 
         As in the certificate, a tie counts as an error; so does a label that the fit never saw.
@@ -354,7 +369,7 @@ class GibbsClassifier(SeparatorModel):
             errors = sum((block @ weights).sum() for _, block in loss_blocks(losses))
         return min(float(errors + len(y) - len(rows)) / len(y), 1.0)
 
-    def _recount(self, X: Any, y: Any, groups: Any) -> Certificate:
+    def _recount(self, X: object, y: ArrayLike, groups: ArrayLike | None) -> Certificate:
         X = self._matrix(X)
         labels = positions_in(self.classes_, as_labels(y, X.shape[0]))
         if labels.min() < 0:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from .._boltzmann.grid import GRID_RULES, resolve_criterion
 from .._validation.labels import are_class_weights
@@ -29,8 +30,10 @@ MAX_CLASSES = 1_000
 MAX_SEPARATORS = 1_000_000
 MAX_STORED_WEIGHTS = 300_000_000
 
+_BOOLEAN = Rule(lambda x: isinstance(x, bool | np.bool_), "True or False")
 _RULES = GRID_RULES | {
     "predictor": one_of("vote", "separator"),
+    "calibrate": _BOOLEAN,
     "posterior_loss": one_of("zero_one", "soft"),
     "class_weight": Rule(
         lambda x: x is None or is_option(x, "balanced") or are_class_weights(x),
@@ -45,7 +48,7 @@ _RULES = GRID_RULES | {
     "n_moves": COUNT.or_auto(),
     "prior": one_of("isotropic", "informed"),
     "prior_size": COUNT_OR_SHARE.or_auto(),
-    "standardize": Rule(lambda x: isinstance(x, bool | np.bool_), "True or False").or_auto(),
+    "standardize": _BOOLEAN.or_auto(),
     "intercept_scaling": NON_NEGATIVE.or_auto(),
     "transformer": Rule(
         lambda x: x is None or is_instance_with(x, "fit", "transform"),
@@ -66,8 +69,9 @@ class Settings:
     """The parameters under their own names; `criterion` is resolved."""
 
     predictor: str
+    calibrate: bool
     criterion: str
-    gamma: Any
+    gamma: str | float | tuple[float, float]
     grid_exponent: float
     delta: float
     posterior_loss: str
@@ -75,12 +79,12 @@ class Settings:
     sampler: str
     n_separators: Any
     n_islands: int
-    n_moves: Any
+    n_moves: int | str
     prior: str
     prior_size: Any
-    standardize: Any
-    intercept_scaling: Any
-    transformer: Any
+    standardize: str | bool
+    intercept_scaling: str | float
+    transformer: BaseEstimator | None
     n_jobs: int | None
     verbose: int
 
@@ -128,7 +132,7 @@ class Settings:
         return int(count)
 
 
-def read_settings(estimator: Any) -> Settings:
+def read_settings(estimator: BaseEstimator) -> Settings:
     given = {name: getattr(estimator, name) for name in Settings.__dataclass_fields__}
     check_parameters(_RULES, **given)
     if is_option(given["criterion"], "auto") and given["prior"] == "informed":
