@@ -64,14 +64,17 @@ class _Pairs(NamedTuple):
             scores = arcs.at(levels[n_steps - starts], levels[starts + width])
             if width == 1:
                 return max(float(scores.max()), reached), arcs.places[:, scores.argmax()]
-            # Halve the arcs, and drop those that cannot exceed what one point has reached.
-            width //= 2
-            middles = starts + width
-            points = arcs.at(levels[n_steps - middles], levels[middles])
-            reached = max(reached, float(points.max()))
-            is_open = (scores > reached) | (np.arange(len(scores)) == scores.argmax())
-            arcs = arcs._replace(places=np.tile(arcs.places[:, is_open], 2))
-            starts = np.r_[starts[is_open], middles[is_open]]
+            # Cut the arcs, and drop those that cannot exceed what one point has reached. The
+            # highest is likeliest to hold such a point.
+            n_cuts = min(width, 2 if is_graded else 8)
+            width //= n_cuts
+            steps, best = width * np.arange(n_cuts), scores.argmax()
+            points = arcs._replace(places=arcs.places[:, [best] * n_cuts])
+            cuts = starts[best] + steps
+            reached = max(reached, float(points.at(levels[n_steps - cuts], levels[cuts]).max()))
+            is_open = (scores > reached) | (np.arange(len(scores)) == best)
+            arcs = arcs._replace(places=np.tile(arcs.places[:, is_open], n_cuts))
+            starts = np.add.outer(steps, starts[is_open]).ravel()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
