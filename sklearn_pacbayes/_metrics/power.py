@@ -25,7 +25,7 @@ from .two_rates import Spread, radius
 
 POWER = 0.8
 _MOST_VALUES = 64
-_PRECISION = 0.003
+_PRECISION = 0.002
 _QUANTILES = (np.arange(15) + 0.5) / 15  # of the number of rows that meet a condition
 
 
@@ -85,12 +85,27 @@ class Study:
             if rate.n_units == self.n_pilot:
                 n_rows = least_rows(limit, rate.mean_loss or 0.0, self.deltas[0], self.power)
                 return n_rows if n_rows <= MOST_ROWS else None
-        too_few, enough = len(self.deltas) - 1, MOST_ROWS + 1
-        while enough - too_few > max(1, _PRECISION * enough):
-            middle = max(round(math.sqrt(max(too_few, 1) * enough)), too_few + 1)
-            is_enough = self.chances(middle)[-1] >= self.power
-            too_few, enough = (too_few, middle) if is_enough else (middle, enough)
-        return enough if enough <= MOST_ROWS else None
+        return self._searched()
+
+    def _searched(self) -> int | None:
+        """The normal quantile of the power is nearly linear in the root of the size."""
+        fewest, tried = len(self.deltas), dict[int, float]()
+
+        def excess(root: float) -> float:
+            if (n_units := round(root**2)) not in tried:
+                chance = self.chances(n_units)[-1] if n_units >= fewest else 0.0
+                tried[n_units] = np.clip(ndtri(chance) - ndtri(self.power), -8, 8)
+            return tried[n_units]
+
+        low = high = math.sqrt(MOST_ROWS) / 3**7
+        while excess(low) >= 0:
+            low, high = low / 3, low
+        while excess(high) < 0:
+            if round(high**2) >= MOST_ROWS:
+                return None
+            low, high = high, 3 * high
+        brentq(excess, low, high, rtol=_PRECISION)
+        return min(n_units for n_units, surplus in tried.items() if surplus >= 0)
 
     def chances(self, n_units: int) -> Array:
         """Return the chance of having passed by each look."""
@@ -107,18 +122,30 @@ class Study:
         return sizes[0] + sum((later - size) * chance for (size, later), chance in going_on)
 
     def _chance(self, n_units: int, delta: float) -> float:
-        # The slack is taken where a sample would only just pass.
+        # The slack is taken where a sample would only just pass, if its comparison stood alone.
         scale = _Scale(n_units / self.n_pilot, float(ndtri(self.power)))
         chances = [self._chance_of_count(count, n_units, delta) for count in self.counts]
         spreads = [each for each in self.others if isinstance(each.figure, Spread)]
         chances += [scale.chance_of_spread(each, delta) for each in spreads]
         plain = (each for each in self.others if not isinstance(each.figure, Spread))
         for side, same in grouped(plain, lambda each: each.side).items():
-            slacks = scale.slacks([each.figure for each in same], side, delta)
+            figures = [each.figure for each in same]
+            slacks, further = scale.slacks(figures, side, delta, (0, 1))
+            deviations = scale.deviations(figures)
+            # The slack moves with the sample's luck, and with the number of its cases.
+            slopes = np.clip(further - slacks, -deviations / 2, deviations)
+            noise = slacks * [self._noise_of_cases(each, n_units) for each in figures]
             margins = np.array([each.margin(each.figure.observed or 0.0) for each in same])
-            deviations = scale.deviations([each.figure for each in same])
-            chances.append(_all_within(margins - slacks, deviations))
+            room = margins - slacks + scale.luck * slopes
+            deviations = np.hypot(deviations + slopes, np.minimum(noise, margins))
+            chances.append(_all_within(room, deviations))
         return math.prod(chances)
+
+    def _noise_of_cases(self, figure: Figure, n_units: int) -> float:
+        """Return the relative standard deviation of the number of its rarest cases."""
+        share = min(*(sum(rate.counts) / self.n_pilot for rate in figure.rates), 1)
+        is_fixed = self.has_fixed_classes and figure.subgroup is None
+        return 0.0 if is_fixed else math.sqrt((1 - share) / (share * n_units))
 
     def _chance_of_count(self, count: "_Count", n_units: int, delta: float) -> float:
         share = count.rate.n_units / self.n_pilot
@@ -179,8 +206,11 @@ def _deviation(law: Rate) -> float:
     """Return the standard deviation of what the bound takes for the mean loss."""
     residuals, counts = _residuals(law)
     variance = float(residuals**2 @ counts)
-    if law.variance is not None:  # the median of the deals keeps a tenth of their own noise
-        variance = law.variance + max(variance - law.variance, 0) / 10
+    if law.variance is not None:
+        # The bound keeps little of a deal's own noise. But the even deal follows one model's
+        # scores, so for a difference it is nearly as noisy as any.
+        kept = 3 / 4 if law.span[0] < 0 else 1 / 4
+        variance = law.variance + kept * max(variance - law.variance, 0)
     return math.sqrt(variance)
 
 
@@ -195,23 +225,30 @@ class _Scale(NamedTuple):
     def deviations(self, figures: Sequence[Figure]) -> Array:
         return np.array([each.deviation(_deviation) for each in figures]) / math.sqrt(self.factor)
 
-    def slacks(self, figures: Sequence[Figure], side: str, delta: float) -> Array:
-        """Return how far each limit would lie from the observed value."""
-        worse, better = self._sample, self._replace(luck=-self.luck)._sample
-        samples = [each.with_rates(worse if side == each.side else better) for each in figures]
+    def slacks(
+        self, figures: Sequence[Figure], side: str, delta: float, steps: Sequence[float] = (0,)
+    ) -> Array:
+        """Return how far each limit would lie from the observed value, at each further luck."""
+        samples = [
+            each.with_rates(self._replace(luck=luck if side == each.side else -luck)._sample)
+            for luck in np.add(self.luck, steps)
+            for each in figures
+        ]
         seen = np.array([each.observed for each in samples], float)
-        return np.nan_to_num(np.abs(limits_of(samples, side, delta) - seen), nan=1e150)
+        slacks = np.nan_to_num(np.abs(limits_of(samples, side, delta) - seen), nan=1e150)
+        return slacks.reshape(len(steps), -1)
 
     def _sample(self, law: Rate) -> Rate:
         residuals, counts = _residuals(law)
         shift = self.luck * _deviation(law) / math.sqrt(self.factor)
         tilt = np.maximum(1 + shift * residuals / max(residuals**2 @ counts, 1e-300), 0)
         counts = self.factor * counts * tilt * (counts.sum() / (counts @ tilt))
-        if not law.weights:
+        if law.weights:  # their mean is a ratio, which bends away from the shift: count that in
+            n_units = math.ceil(self.factor * law.n_units)
+            total = n_units * max((law.mean_loss or 0.0) + shift, 0.0)
+        else:
             counts = np.diff(np.round(np.cumsum(counts)), prepend=0)
-        masses = counts * np.array(law.weights or 1)
-        n_units = math.ceil(self.factor * law.n_units) if law.weights else int(counts.sum())
-        total = masses @ law.losses * (n_units / masses.sum()) if n_units else 0.0
+            n_units, total = int(counts.sum()), float(counts @ law.losses)
         if law.method == "clopper_pearson":
             return replace(law, n_units=n_units, total_loss=counts[1], losses=(), counts=())
         total = min(total, n_units)
@@ -223,7 +260,7 @@ class _Scale(NamedTuple):
         assert isinstance(spread, Spread)
         factor, gap = (comparison.limit, 0) if spread.is_ratio else (1, comparison.limit)
         level = float(ndtr(-radius(delta))) if spread.are_independent else delta / 2
-        up, down = (self.slacks(spread.parts, side, level) for side in ("upper", "lower"))
+        up, down = (self.slacks(spread.parts, side, level)[0] for side in ("upper", "lower"))
         slacks = (np.hypot if spread.are_independent else np.add).outer(factor * up, down)
         seen = np.array([part.observed for part in spread.parts])
         deviations, is_pair = self.deviations(spread.parts), ~np.eye(len(seen), dtype=bool)
