@@ -2,11 +2,13 @@
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from matplotlib import pyplot
 from matplotlib.image import imread
 
 ROOT = Path(__file__).parents[2]
@@ -28,6 +30,19 @@ def run(tmp_path):
         assert result.returncode == 0, result.stderr
         assert "Warning" not in result.stderr
         return result.stdout
+
+    return run_example
+
+
+@pytest.fixture
+def run_here(tmp_path, monkeypatch, capsys):
+    """The same in this process, which spares the imports."""
+
+    def run_example(name):
+        monkeypatch.chdir(tmp_path)
+        runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")
+        pyplot.close("all")
+        return capsys.readouterr().out
 
     return run_example
 
@@ -117,3 +132,17 @@ def test_compare_settings(run, tmp_path):
     assert table["kl informed separator"][1] < table["oneto isotropic vote"][1] / 2
     assert numbers_after("after the search", output)[0] < 0.12
     assert coloured_share_by_panel(tmp_path / "compare_settings.png", 1, 3).min() > 0.001
+
+
+def test_leaderboard(run_here, tmp_path):
+    output = run_here("leaderboard.py")
+    assert re.search(r"may be first.*SVC\(C=10\)", output)
+    assert re.search(r"GibbsClassifier +[2-7]", output)
+    assert coloured_share_by_panel(tmp_path / "leaderboard.png", 1, 1).min() > 0.001
+
+
+def test_intervals(run_here, tmp_path):
+    output = run_here("intervals.py")
+    plain, spread = (numbers_after(name, output) for name in ("One width", "With a spread"))
+    assert min(plain[0], spread[0]) > 0.85 and spread[1] < plain[1]
+    assert coloured_share_by_panel(tmp_path / "intervals.png", 1, 2).min() > 0.05
