@@ -40,6 +40,4 @@ GibbsClassifier's come from the very rows that it learns from, so they are the l
 print("\nThe first model's statement, from print(model.certificate_), begins:\n")
 statement = str(models['GibbsClassifier(prior="informed")'].certificate_)
 print(statement.partition("\n\n")[0])
-print(
-    "\nIt goes on to each class, and the assumptions. For specialists: model.certificate_.details()."
-)
+print("\nIt goes on to classes and assumptions. For specialists: model.certificate_.details().")

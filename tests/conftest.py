@@ -1,3 +1,5 @@
+import gc
+
 import matplotlib
 import numpy as np
 import pytest
@@ -8,6 +10,15 @@ from sklearn_pacbayes import GibbsClassifier
 matplotlib.use("Agg")
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection walks all the imported modules and test items
+
+
+@pytest.fixture
+def scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 def noisy_linear_rows(n_classes, n_rows=300, seed=0):

@@ -21,6 +21,8 @@ import sklearn_pacbayes
 from sklearn_pacbayes import certify_predictions
 from sklearn_pacbayes._cli import main
 
+pytestmark = pytest.mark.usefixtures("scratch_folder")
+
 ROOT = Path(sklearn_pacbayes.__file__).parents[1]
 ANSWERS, TRUTH = COLUMNS[:4], COLUMNS[:2]
 NUMBERED = TABLE.assign(id=range(60), pair=np.arange(60) // 2, debt=range(-1, 59), zero=0)

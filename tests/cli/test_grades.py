@@ -10,6 +10,8 @@ from command_cases import TABLE, certified, refusal, run, saved
 
 from sklearn_pacbayes import certify_mean, rank_models
 
+pytestmark = pytest.mark.usefixtures("scratch_folder")
+
 ITEMS = np.arange(60)
 PASSES = pd.DataFrame({"a": ITEMS % 10 > 0, "b": ITEMS % 4 > 0, "c": ITEMS % 4 == 1})
 LONG = PASSES.assign(item=ITEMS).melt("item", var_name="model", value_name="ok")

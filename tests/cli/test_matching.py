@@ -6,6 +6,8 @@ from command_cases import TABLE, certified, counted, refusal, saved
 
 from sklearn_pacbayes import certify_predictions
 
+pytestmark = pytest.mark.usefixtures("scratch_folder")
+
 ITEMS = TABLE.assign(item=range(60))
 KEY = ITEMS[["item", "outcome", "sex"]][::-1]
 NEW, OLD = (ITEMS.assign(p=ITEMS[x], model=x)[[*KEY, "p", "model"]] for x in ("new", "old"))

@@ -27,6 +27,8 @@ from command_cases import (
 
 from sklearn_pacbayes import certify_predictions
 
+pytestmark = pytest.mark.usefixtures("scratch_folder")
+
 HEADER, _, ROWS = CSV.partition("\n")
 NOTED = TABLE.assign(note="x").to_csv(index=False, lineterminator="\n")
 ANSWERS = ["--truth", "y", "--prediction", "p"]

@@ -219,14 +219,13 @@ def test_blas_is_held_to_one_thread_and_restored(rows, monkeypatch):
 
 
 def test_the_last_of_two_overlapping_threads_restores_blas():
-    before = blas_threads()
-    with ThreadPoolExecutor(1) as first, ThreadPoolExecutor(1) as second:
+    with threadpool_limits(2), ThreadPoolExecutor(1) as first, ThreadPoolExecutor(1) as second:
         for thread in first, second:
             thread.submit(single_blas_thread.__enter__).result()
         first.submit(single_blas_thread.__exit__).result()
         assert second.submit(blas_threads).result() == {1}
         second.submit(single_blas_thread.__exit__).result()
-        assert blas_threads() == before
+        assert blas_threads() == {2}
 
 
 def fail(checkpoint):

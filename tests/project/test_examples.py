@@ -1,10 +1,9 @@
 """Run the examples as a user would, and check what they print and save."""
 
-import os
 import re
 import runpy
-import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import pytest
@@ -15,32 +14,13 @@ ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture
-def run(tmp_path):
+def run(scratch_folder, monkeypatch, capsys):
     """Return a function that runs an example in an empty directory and returns its output."""
 
     def run_example(name, *arguments):
-        result = subprocess.run(
-            [sys.executable, ROOT / "examples" / name, *arguments],
-            cwd=tmp_path,
-            env={**os.environ, "MPLBACKEND": "Agg", "PYTHONPATH": str(ROOT), "PYTHONUTF8": "1"},
-            capture_output=True,
-            encoding="utf-8",
-            check=False,
-        )
-        assert result.returncode == 0, result.stderr
-        assert "Warning" not in result.stderr
-        return result.stdout
-
-    return run_example
-
-
-@pytest.fixture
-def run_here(tmp_path, monkeypatch, capsys):
-    """The same in this process, which spares the imports."""
-
-    def run_example(name):
-        monkeypatch.chdir(tmp_path)
-        runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")
+        monkeypatch.setattr(sys, "argv", [name, *arguments])
+        with warnings.catch_warnings(action="error", category=UserWarning):
+            runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")
         pyplot.close("all")
         return capsys.readouterr().out
 
@@ -84,11 +64,9 @@ def test_quick_start(run):
     assert "certificate_.details()" in lines[-1]
 
 
-def test_reliability(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(sys, "argv", ["reliability.py", str(tmp_path / "curve.png")])
-    runpy.run_path(ROOT / "examples" / "reliability.py")  # quicker than a process of its own
-    pyplot.close("all")
-    shares, calibrated, logistic = map(float, re.findall(r"loss (\S+)", capsys.readouterr().out))
+def test_reliability(run, tmp_path):
+    output = run("reliability.py", "curve.png")
+    shares, calibrated, logistic = map(float, re.findall(r"loss (\S+)", output))
     assert calibrated < logistic + 0.05 < shares
     assert coloured_share_by_panel(tmp_path / "curve.png", 1, 1).min() > 0.005
 
@@ -144,15 +122,15 @@ def test_compare_settings(run, tmp_path):
     assert coloured_share_by_panel(tmp_path / "compare_settings.png", 1, 3).min() > 0.001
 
 
-def test_leaderboard(run_here, tmp_path):
-    output = run_here("leaderboard.py")
+def test_leaderboard(run, tmp_path):
+    output = run("leaderboard.py")
     assert re.search(r"may be first.*SVC\(C=10\)", output)
     assert re.search(r"GibbsClassifier +[2-7]", output)
     assert coloured_share_by_panel(tmp_path / "leaderboard.png", 1, 1).min() > 0.001
 
 
-def test_intervals(run_here, tmp_path):
-    output = run_here("intervals.py")
+def test_intervals(run, tmp_path):
+    output = run("intervals.py")
     plain, spread = (numbers_after(name, output) for name in ("One width", "With a spread"))
     assert min(plain[0], spread[0]) > 0.85 and spread[1] < plain[1]
     assert coloured_share_by_panel(tmp_path / "intervals.png", 1, 2).min() > 0.05
