@@ -102,6 +102,7 @@ _WORDS = {
         "went uncounted, so nothing is certified about rows like those."
     ),
     "shared_items": _Words("An item that one side lacks was left out for all: {counts}."),
+    "incomplete_by_model": _Words("Of the incomplete rows, {counts}."),
     "repeated_rows": _Words(
         "Of the {rows}, {n_repeated} repeat an earlier one, more than chance explains; if they are "
         "copies (oversampling, repeated subjects), the guarantees do not hold.",

@@ -127,6 +127,8 @@ def read_labels(columns: Sequence[Column], declared: Sequence[str] = ()) -> list
     distinct, declared = [_distinct_texts(column) for column in columns], list(map(bare, declared))
     texts = dict.fromkeys([*declared, *(text for texts, _ in distinct for text in texts)])
     meanings = _meanings(texts, any(map(looks_missing, declared)))
+    if any(column.option == "--model" for column in columns):  # a setting such as None is a name
+        meanings = {text: text for text in texts if text}
     labels = dict.fromkeys(meanings[text] for text in texts if text in meanings)
     categories = pd.Index(labels, dtype=object)
     read = []
@@ -152,7 +154,7 @@ def read_numbers(column: Column, takes_percent: bool = True) -> Column:
         return column._replace(cells=_floats(texts))
     texts = texts.fillna("").str.strip(' \t\n\xa0"').str.lower().str.replace("−", "-")
     is_missing = texts.isin(MISSING_MARKS)
-    if column.option == "--value":
+    if column.option != "--weight":
         letters = set(texts[~is_missing].unique())
         is_from_inspect = letters <= _INSPECT_GRADES.keys() and letters & {"c", "i"}
         texts = texts.replace(_INSPECT_GRADES if is_from_inspect else _GRADES)

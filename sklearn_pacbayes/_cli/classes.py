@@ -41,7 +41,8 @@ def without_marks(columns: Columns, options: Namespace) -> Columns:
     marks = {*filter(looks_missing, truth.cells.cat.categories)} - {*_declared(truth, options)}
     if not options.labels:
         marks = {x for x in marks if options.drop_missing and str(x).casefold() in TOOLS_MARKS}
-        _doubt(truth, marks, f"Such rows are dropped. If it is a class, {_LIST_THEM}.")
+        for column in columns.of(*ANSWERS):
+            _doubt(column, marks, f"Such rows are dropped. If it is a class, {_LIST_THEM}.")
     return Columns(each.without(marks) if each.option in ANSWERS else each for each in columns)
 
 

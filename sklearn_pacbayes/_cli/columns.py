@@ -17,14 +17,17 @@ from .table import as_texts, read_table
 
 ANSWERS = "--truth", "--prediction", "--baseline"
 OF_THE_ITEM = "--truth", "--by", "--groups", "--weight"  # and not of the model
-SPARE_ID = "unused"  # in the place of an option
+SPARE_ID, SPARE_PART = "unused id", "unused part"  # in the place of an option
 _COMPARED = {
     "--truth": ["--prediction", "--score"],
     "--prediction": ["--baseline"],
     "--score": ["--baseline-score"],
     "--value": ["--value"],
 }
-_ID = re.compile(r"(.*[\s_.])?id", re.IGNORECASE)
+_SPARE = {
+    SPARE_ID: re.compile(r"(.*[\s_.-])?[iI][dD]|.*[a-z]I[dD]"),
+    SPARE_PART: re.compile(r"(model|task|filter)([\s_.-]?(name|id))?", re.IGNORECASE),
+}
 
 
 class Columns(list[Column]):
@@ -57,7 +60,7 @@ def read_columns(options: Namespace, names: Mapping[str, Sequence[str]]) -> Colu
             if not is_from_key:
                 found.append(_column(tables, option, name, len(sources) > 1))
     _check_distinct(found)
-    spare = [*_spare_ids(tables, found, False), *_spare_ids(key, found, True)]
+    spare = [*_spare(tables, found, False), *_spare(key, found, True)]
     columns = Columns([*_parsed(found, options), *spare])
     if len(tables) > 1 and "--model" not in names:
         index = columns.of("--id")[-1].cells.index
@@ -123,14 +126,16 @@ def _check_distinct(columns: Columns) -> None:
             raise ValueError(f"{a.option} and {b.option} both name {b.name!r}. Change one of them.")
 
 
-def _spare_ids(tables: Mapping[str, pd.DataFrame], used: Columns, is_key: bool) -> list[Column]:
+def _spare(tables: Mapping[str, pd.DataFrame], used: Columns, is_key: bool) -> list[Column]:
     headers = [set(table.columns[~table.columns.duplicated(False)]) for table in tables.values()]
     names = set.intersection(*headers or [set()]) - {column.cells.name for column in used}
     spare = []
-    for name in sorted(filter(_ID.fullmatch, names)):
+    for option, name in ((x, name) for name in sorted(names) for x in _SPARE):
+        if not _SPARE[option].fullmatch(name):
+            continue
         texts = pd.concat([as_texts(table[name]).str.strip() for table in tables.values()])
         is_missing = texts.str.lower().isin(MISSING_MARKS).to_numpy()
-        spare.append(Column(SPARE_ID, name, texts.mask(is_missing), is_key))
+        spare.append(Column(option, name, texts.mask(is_missing), is_key))
     return spare
 
 

@@ -36,11 +36,14 @@ def read_delimited(text: str, header_row: int, names: Sequence[str]) -> pd.DataF
 
     while batch := dict(islice(rows, _BATCH)):
         for row, cells in batch.items():
-            widths.setdefault(len(cells), (row, cells))
+            if cells:
+                widths.setdefault(len(cells), (row, cells))
         if len(widths) > 1:
             raise misfit()
-        batches.append(pd.DataFrame(batch.values(), list(batch), dtype="string[pyarrow]"))
-    frame = pd.concat(batches or [pd.DataFrame()])
+        filled = {row: cells for row, cells in batch.items() if cells}
+        frame = pd.DataFrame(filled.values(), list(filled), dtype="string[pyarrow]")
+        batches.append(frame.reindex(batch))
+    frame = pd.concat(batches or [pd.DataFrame()]).fillna("")
     # A separator at the end of the header, or of every row, shifts nothing.
     shared = min(len(header), frame.shape[1])
     is_short = frame.shape[1] == len(header) + 1
@@ -73,20 +76,23 @@ def _separator(lines: Sequence[str], header_row: int, keys: set[str]) -> str:
         if STARTS_AS_JSON.match(line) or any(fit([line], x) > least for x in SEPARATORS):
             raise ValueError(
                 f"Row {header_row} does not name the columns, but the table may start in row "
-                f"{row}. If so, give --skip-rows {row - 1}."
+                f"{row}. If so, delete the rows above it, or give --skip-rows {row - 1}."
             )
     return " " if fit(lines, " ")[0] > n_found else separator  # last, since a title has spaces too
 
 
 def _rows(lines: Sequence[str], separator: str, first_row: int) -> Iterator[tuple[int, list[str]]]:
-    """Give the number and the cells of each row that is not blank."""
+    """Give each row's number and cells, none if they are blank. An empty line is no row."""
     reader, start = csv.reader(lines, delimiter=separator), 0
+    is_one_column = separator not in lines[0]  # where an empty line is an empty cell
     try:
         for cells in reader:
             if reader.line_num > start + 1:  # a stray quote must not swallow the rows below it
                 next(csv.reader(lines[start : reader.line_num], delimiter=separator, strict=True))
             if "".join(cells).strip():
                 yield first_row + start, cells
+            elif cells[1:] or is_one_column:
+                yield first_row + start, []
             start = reader.line_num
     except csv.Error as error:
         raise ValueError(

@@ -10,9 +10,9 @@ from .._certificate.wording import some_of
 from .._validation import Array
 from .._validation.alerts import warn
 from .cells import Column
-from .columns import OF_THE_ITEM, SPARE_ID, Columns
+from .columns import OF_THE_ITEM, SPARE_ID, SPARE_PART, Columns
 
-_MAY_BE_MISSING = "--by", SPARE_ID
+_MAY_BE_MISSING = "--by", SPARE_ID, SPARE_PART
 _UNEVEN = "an id with more rows of one model than of another"
 
 
@@ -22,6 +22,7 @@ def complete_rows(columns: Columns, may_drop: bool) -> tuple[Columns, list[Assum
     key = Columns(column for column in columns if column.is_in_truth_file)
     is_kept, n_rows = _is_complete(own, may_drop), len(own[0].cells)
     lacking: dict[str, int] = {}
+    gaps = {name: np.sum(rows & ~is_kept) for name, rows in models_in(own)}
     for ids in own.of("--id"):
         sides = {name: ids.codes[rows & is_kept] for name, rows in models_in(own)}
         if key:
@@ -40,6 +41,9 @@ def complete_rows(columns: Columns, may_drop: bool) -> tuple[Columns, list[Assum
     if len(lacking) > 1 and any(lacking.values()):
         counts = "; ".join(f"{side} lacks {count:,}" for side, count in lacking.items() if count)
         notes.append(assume("shared_items", counts=counts))
+    if len(gaps) > 1 and any(count > lacking[name] for name, count in gaps.items()):
+        counts = "; ".join(f"{name} has {count:,}" for name, count in gaps.items() if count)
+        notes.append(assume("incomplete_by_model", counts=counts))
     return own.take(is_kept), notes
 
 
@@ -77,7 +81,7 @@ def _shared(sides: dict[str, Array], ids: Column, may_drop: bool) -> tuple[Array
         cure = "Add them, or give --drop-missing to use the others alone."
         raise ValueError(
             f"Of the {is_used.sum():,} ids in {ids.name!r}, {'; '.join(faults)}. "
-            + (cure if is_shared.any() else "None is on every side. Spell the ids alike.")
+            + (cure if is_shared.any() else "None is on every side. Spell ids and models alike.")
         )
     return is_shared, {side: len(x) for side, x in lacks.items()}
 
@@ -116,6 +120,13 @@ def with_groups(columns: Columns) -> Columns:
     for ids in columns.of("--id"):
         check_constant(ids, columns.of("--groups"), "The rows of one id must be in one group.")
         kinds = _kinds(columns.of("--id", "--model"))
+        for column in columns.of(SPARE_PART):
+            if _kinds(Columns([column, *columns.of("--id", "--model")])).max() > kinds.max():
+                warn(
+                    f"Rows with one {ids.name} differ in {column.name!r}, and are averaged as one "
+                    f"model's answers to one item. To part them, give --by {column.name} or "
+                    f"--model {column.name}; if they are distinct items, give each its own id."
+                )
         if not columns.of("--groups") and kinds.max() + 1 < len(kinds):
             return Columns([*columns, ids._replace(option="--groups")])
     return columns

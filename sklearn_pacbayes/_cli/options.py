@@ -129,7 +129,7 @@ def _add_options(parser: _Parser) -> None:
     add("--truth-file", "FILE", "holds --truth, and may hold the columns of the population")
     add("--drop-missing", None, "leave out, and count, incomplete rows and ids that one side lacks")
     add("--encoding", "NAME", "such as cp1252 (default: utf-8)", default="utf-8")
-    add("--skip-rows", "N", "lines above the header", type=_count, default=0)
+    add("--skip-rows", "N", "lines above the header, in every file", type=_count, default=0)
 
     group = parser.add_argument_group("report")
     add("--require", "TEXT", '* "METRIC[CLASS] <= VALUE by COLUMN", or >=; as "error <= 5%%"')

@@ -66,19 +66,21 @@ def _values(text: str, row: int) -> Iterator[tuple[int, object]]:
 
 
 def _rows_in(document: object, is_wanted: Callable[[str], bool]) -> list[object]:
-    """Return an array itself, or a document's one array of objects that have wanted fields."""
+    """Return an array itself, or the document's array of objects with most wanted fields."""
+
+    def n_wanted(array: list[object]) -> int:
+        return sum(map(is_wanted, {key for x in array if isinstance(x, dict) for key in x}))
 
     def arrays(value: object) -> Iterator[list[object]]:
         if isinstance(value, dict):
             yield from chain.from_iterable(map(arrays, value.values()))
-        elif isinstance(value, list) and any(
-            isinstance(item, dict) and any(map(is_wanted, item)) for item in value
-        ):
+        elif isinstance(value, list) and n_wanted(value):
             yield value
 
     if isinstance(document, list):
         return document
-    if len(found := list(arrays(document))) == 1:
+    most = max(map(n_wanted, found := list(arrays(document))), default=0)
+    if len(found := [array for array in found if n_wanted(array) == most]) == 1:
         return found[0]
     if isinstance(document, dict) and any(
         is_wanted(key) and not isinstance(value, dict | list) for key, value in document.items()

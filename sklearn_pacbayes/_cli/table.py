@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from .._validation.alerts import warn
 from .._validation.spelling import name_key
 from .delimited import SEPARATORS, read_delimited
 from .records import STARTS_AS_JSON, read_records
@@ -65,11 +66,13 @@ def _read_parquet(data: bytes) -> pd.DataFrame:
 
 
 def _first_sheet(data: bytes) -> str:
-    """Return a workbook as CSV with a line for each row, so that both are read alike."""
+    """Return the first that is not hidden, as CSV with a line for each row, to be read alike."""
     try:
-        sheet = pd.read_excel(
-            io.BytesIO(data), engine="calamine", header=None, dtype=object, na_filter=False
-        )
+        with pd.ExcelFile(io.BytesIO(data), engine="calamine") as file:
+            from python_calamine import SheetVisibleEnum
+
+            shown = [x for x in file.book.sheets_metadata if x.visible == SheetVisibleEnum.Visible]
+            sheet = pd.read_excel(file, shown[0].name, header=None, dtype=object, na_filter=False)
     except ImportError as error:
         raise ValueError("To read a workbook, run: pip install python-calamine") from error
     except Exception as error:  # each format has errors of its own
@@ -124,4 +127,11 @@ def _rows_of_data(table: pd.DataFrame) -> pd.DataFrame:
             blank.append(row)
         elif sorted(map(name_key, cells)) == sorted(map(name_key, table.columns)):
             raise ValueError(f"Row {row} repeats the header, as if files were joined. Delete it.")
-    return table.drop(index=blank) if blank else table
+    if not blank or table.shape[1] == 1:  # whose blank rows are missing values
+        return table
+    if len(blank) < len(table):
+        warn(
+            f"Row {blank[0]}{f' and {len(blank) - 1:,} more are' if blank[1:] else ' is'} blank, "
+            "and left out. If items with no values lie there, nothing is certified about those."
+        )
+    return table.drop(index=blank)

@@ -85,12 +85,22 @@ def checked_losses(loss: LossFunction, target: Target, y_true: Any, y_pred: Arra
 def _as_answers(y_pred: Any) -> Array:
     """Keep each set a collection, even if all have one member: `in` would search its text."""
     if target_of(y_pred) is not Target.SEQUENCES:
+        warn_of_lone_members(y_pred)
         return _as_array(y_pred)
     try:
         rows = np.asarray(y_pred)
     except ValueError:  # they differ in size
         return as_objects(y_pred)
     return _as_array(rows) if rows.dtype.kind == "f" else rows
+
+
+def warn_of_lone_members(y_pred: object) -> None:
+    """Doubt a table of one column of text, which may be the top k classes at k = 1."""
+    if getattr(y_pred, "shape", ())[1:] == (1,) and isinstance(_as_array(y_pred)[0], str):
+        warn(
+            "The predictions have the shape (n, 1), and reach loss as one label in each row. If "
+            "they are sets, `in` would search that label's text: pass them as lists, by .tolist()."
+        )
 
 
 def _as_array(values: Any) -> Array:

@@ -21,7 +21,7 @@ from .._validation.parameters import DELTA, LOSS, check_parameters
 from .._validation.rows import is_missing
 from .classes import are_open_ended, complete_column, known_classes, positive_class, scores_by_class
 from .columns import By, check_aligned, given_only, length_of, read_subgroups, without_tensor
-from .losses import Loss
+from .losses import Loss, warn_of_lone_members
 from .measure import METRIC_NAMES, counted_fields, measure, named_metrics
 from .outcomes import Truth, assumptions_of, assumptions_of_comparing, outcomes_of, read_truth
 from .scores import check_probabilities, ranking, warn_if_backwards, why_no_probabilities
@@ -249,6 +249,8 @@ def _read_answers(
             )
         return y, {k: _complete(k, x, layouts[k]) for k, x in answers.items()}, Target.NUMBERS
     columns = {name: complete_column(name, values) for name, values in answers.items()}
+    for values in answers.values() if callable(loss) else ():
+        warn_of_lone_members(values)
     are_numbers = not wants_classes and callable(loss) and are_open_ended(y, columns)
     return y, columns, Target.NUMBERS if are_numbers else Target.LABELS
 

@@ -117,7 +117,8 @@ class GibbsClassifier(SeparatorModel):
     ----------
     certificate_ : Certificate
         The guarantees and every bound. Its ``estimated_risk`` is the vote's leave-one-out error,
-        or None if γ/n > ln(separators − 1), where the sampled separators cannot show it.
+        or None if γ/n > ln(N − 1), where the N separators of an island cannot show it. With a
+        pool the limit is 36, where one error takes a weight below the rounding of the others.
     best_separator_ : classifier
         The single separator with the least bound, as a fitted classifier.
     classes_ : ndarray of shape (n_classes,)

@@ -23,13 +23,13 @@ class Energy(NamedTuple):
     class_weights: Array
     soft: bool
 
-    def is_in_reach(self, n_units: int, n_separators: int) -> bool:
+    def is_in_reach(self, n_units: int, n_separators: int, n_islands: int | None) -> bool:
         """Whether reweighting a sample of separators can find the vote without a unit.
 
         That multiplies a weight by up to e^t, t = γ/n, so the vote turns once a share 1/(1 + e^t)
-        errs. But N separators show no share between 0 and 1/N.
+        errs. Each island must be able to show that, but N separators show no share below 1/N.
         """
-        return self.gamma / n_units <= math.log(max(n_separators - 1, 1))
+        return self.gamma / n_units <= math.log(max(n_separators // (n_islands or 1) - 1, 1))
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def count_answers(
     """
     row_size = losses.separators.row_size(losses.X)
     exponents = energy.gamma / len(units) * energy.class_weights[units.labels] * units.shares
-    is_in_reach = energy.is_in_reach(len(units), len(weights))
+    is_in_reach = energy.is_in_reach(len(units), len(weights), n_islands)
     with np.errstate(divide="ignore"):
         log_weights = np.log(weights)
 

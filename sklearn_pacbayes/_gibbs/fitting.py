@@ -134,13 +134,14 @@ def certify(
     data, is_sampled = rows.certifying, settings.sampler == "smc"
     energy = Energy(posterior.gamma, prior.class_weights, settings.soft)
     objective = objective_of(settings, prior, rows)
-    is_in_reach = energy.is_in_reach(objective.n, len(posterior.weights))
+    n_islands = settings.n_islands if is_sampled else None
+    is_in_reach = energy.is_in_reach(objective.n, len(posterior.weights), n_islands)
     with thread_team(settings.n_jobs) as spread:
         count = count_answers(
             data.losses_of(posterior.separators),
             data.units,
             posterior.weights,
-            settings.n_islands if is_sampled else None,
+            n_islands,
             energy,
             spread,
             calibrates=settings.calibrate,
@@ -173,8 +174,8 @@ def certify(
         **count.tally.counts(rows.classes, count.tally.voter(best), vote_errors=vote_errors),
     )
     n_widths = len(prior.centres)
-    # A pool is no sample, so reweighting it is exact until its weights underflow.
-    is_exact = not is_sampled and posterior.gamma / objective.n < -np.log(np.finfo(float).tiny)
+    # A pool is no sample, so it is reweighted exactly, while one error leaves a weight that counts.
+    is_exact = not is_sampled and posterior.gamma / objective.n < -np.log(np.finfo(float).eps)
     has_estimate = settings.predictor == "vote" and (is_in_reach or is_exact)
     fields = count.risks(answers, has_estimate=has_estimate) | {
         "criterion": settings.criterion,

@@ -51,7 +51,7 @@ def _conclusion(ranking: Ranking) -> str:
         return f"{names[0]} is first, with {level} confidence."
     rest = f" and {len(names) - _MOST_NAMED:,} more" if names[_MOST_NAMED:] else ""
     listed = ", ".join(names[:_MOST_NAMED])
-    return f"Any of these may be first, with {level} confidence: {listed}{rest}."
+    return f"With {level} confidence, the best is one of these: {listed}{rest}."
 
 
 def _notes(ranking: Ranking) -> list[Section]:

@@ -94,6 +94,24 @@ def test_lacking_items_are_counted_by_model():
         assert "a lacks 2; c lacks 1." in out
 
 
+def test_incomplete_repeats_are_counted_by_model():
+    lost = LONG[LONG.model == "a"].assign(ok=None)
+    _, out, _ = ranked(saved(pd.concat([LONG, lost])), *BY_MODEL, "--drop-missing")
+    assert "Of the incomplete rows, a has 60." in out
+
+
+def test_models_that_are_named_after_a_setting():
+    table = LONG.assign(model=LONG.model.map({"a": "None", "b": "1", "c": "1.0"}))
+    assert list(ranked(saved(table), *BY_MODEL)[0]["means"]) == ["None", "1", "1.0"]
+
+
+@pytest.mark.parametrize("name", ["model", "task_name", "filter"])
+def test_models_or_tasks_are_not_pooled_in_silence(name):
+    table = LONG.rename(columns={"model": name})
+    assert certified(table, *BY_MODEL[:4], warning=f"differ in {name!r}").n_samples == 60
+    assert certified(table, *BY_MODEL[:4], "--by", name).n_samples == 60
+
+
 def test_logs_of_the_evaluation_harness():
     """It writes a folder for each model, and logs each item once for each filter."""
     for name in "ab":
@@ -118,7 +136,7 @@ def test_a_log_of_inspect():
         for i, value in enumerate(values, 1)
     ]
     log = {
-        "eval": {"task": "sums"},
+        "eval": {"task": "sums", "scorers": [{"id": "match"}]},
         "results": {"scores": [{"name": "match", "metrics": {"accuracy": {"value": 0.4375}}}]},
         "samples": samples,
         "reductions": [{"scorer": "match", "samples": [{"value": 1.0, "sample_id": 1}]}],
@@ -153,7 +171,7 @@ def test_a_log_of_openai_evals():
         ("--value ok --require accuracy>=0.5", "Write mean"),
         ("--value ok --require mean_difference>=0", "needs --baseline"),
         ("--value ok --id model", "too few values"),
-        ("--value ok --id item --model share", "There is one model"),
+        ("--value ok --id item --model run", "There is one model"),
         ("--value ok --id item --model model --baseline a", "they are 'a', 'b', 'c'"),
         ("--value ok --id item --model model --by share", "no use for --by"),
         ("--value ok --id item --model model --require mean>=0.5", "no use for --require"),
@@ -162,4 +180,7 @@ def test_a_log_of_openai_evals():
     ],
 )
 def test_mistakes(options, words):
-    assert words in refusal(LONG.assign(share="80%"), *options.split())
+    table = LONG.assign(share="80%")
+    if "run" in options:
+        table = table[table.model == "a"].assign(run=1)
+    assert words in refusal(table, *options.split())

@@ -105,6 +105,7 @@ def test_an_id_has_one_truth_and_one_group():
         ("doc_id", ITEMS.item // 2, ["--groups", "pair"], None),
         ("site_id", ITEMS.item // 30, ["--by", "site_id"], None),
         ("doc_id", ITEMS.item.astype(str).mask(ITEMS.item < 9, "NA"), [], None),
+        ("docId", ITEMS.item // 2, [], "give --groups docId"),
         ("run_id", 7, [], None),
         ("paid", ITEMS.item // 2, [], None),
     ],

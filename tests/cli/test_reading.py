@@ -34,7 +34,7 @@ NOTED = TABLE.assign(note="x").to_csv(index=False, lineterminator="\n")
 ANSWERS = ["--truth", "y", "--prediction", "p"]
 
 
-def workbook(rows):
+def workbook(rows, hidden=""):
     """Write the least that is a workbook."""
 
     def cell(x):
@@ -44,11 +44,13 @@ def workbook(rows):
     link = '<Relationship Id="{0}" Type="{1}" Target="{2}"/>'
     kinds = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
     links = f"<Relationships>{link}</Relationships>"
+    sheets = "".join(link.format(x, f"{kinds}/worksheet", f"worksheets/{x}.xml") for x in "ah")
     parts = {
         "_rels/.rels": links.format("w", f"{kinds}/officeDocument", "xl/workbook.xml"),
-        "xl/workbook.xml": f'<workbook xmlns:r="{kinds}"><sheets><sheet name="a" sheetId="1" '
-        'r:id="s"/></sheets></workbook>',
-        "xl/_rels/workbook.xml.rels": links.format("s", f"{kinds}/worksheet", "worksheets/a.xml"),
+        "xl/workbook.xml": f'<workbook xmlns:r="{kinds}"><sheets>{hidden}<sheet name="a" '
+        'sheetId="1" r:id="a"/></sheets></workbook>',
+        "xl/_rels/workbook.xml.rels": f"<Relationships>{sheets}</Relationships>",
+        "xl/worksheets/h.xml": "<worksheet><sheetData/></worksheet>",
         "xl/worksheets/a.xml": f"<worksheet><sheetData>{body}</sheetData></worksheet>",
     }
     with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
@@ -74,7 +76,6 @@ SAME = {
     "spaces": CSV.replace(",", " , "),
     "capitals in the header": HEADER.upper() + "\n" + ROWS,
     "blank lines": "\n,,,,\n" + with_line(with_line(CSV, 5, ""), 9, "  ") + "\n\n",
-    "blank rows": with_line(CSV, 5, ",,,,") + " ,,,,\n",
     "no final line break": CSV.rstrip(),
     "separator after each row": HEADER + "\n" + ROWS.replace("\n", ",\n"),
     "separator after the header": HEADER + ",\n" + ROWS,
@@ -96,6 +97,7 @@ SAME = {
     "one column twice": TABLE[[*TABLE, "new"]].to_csv(),
     "text after a quote": NOTED.replace("x\n", '"No" she said\n'),
     "R's write.table": TABLE.rename(index=str).to_csv(sep=" ", quoting=2, index_label=False),
+    "hidden sheet": workbook(SHEET, '<sheet name="h" sheetId="2" state="hidden" r:id="h"/>'),
     "Parquet": TABLE.to_parquet(),
     "Parquet with bytes": TABLE.assign(new=[x.encode() for x in TABLE.new]).to_parquet(),
     "Parquet with categories": TABLE.astype({"new": "category"}).set_index("sex").to_parquet(),
@@ -105,6 +107,20 @@ SAME = {
 @pytest.mark.parametrize("form", SAME)
 def test_forms_of_one_table(form):
     assert counted(SAME[form], *COLUMNS) == EXPECTED
+
+
+def test_blank_rows_are_never_left_out_in_silence():
+    blank = with_line(CSV, 5, ",,,,") + " ,,,,\n"
+    assert certified(blank, *COLUMNS, warning="Row 5 and 1 more are blank") == EXPECTED
+    for one_column in 'ok\n1\n""\n0\n', "ok\n1\n\n0\n", workbook([["ok"], [1], [""], [0]]):
+        assert "missing value in row 3" in refusal(one_column, "--value", "ok")
+
+
+def test_a_dropped_prediction_is_doubted_and_a_score_may_be_a_boolean():
+    options = [*ANSWERS, "--drop-missing"]
+    assert certified("y,p\na,a\nb,b\na,N/A", *options, warning="'N/A' in row 4").n_samples == 2
+    rows = '{"y": 1, "p": true}\n{"y": 0, "p": false}\n{"y": 0, "p": null}'
+    assert counted(rows, "--truth", "y", "--score", "p", "--drop-missing").n_samples == 2
 
 
 @pytest.mark.parametrize("form", ["clean", "tabs", "JSON Lines", "Parquet"])

@@ -101,7 +101,7 @@ def test_margins_that_were_cut_at_zero_go_back_to_their_centre(n_scores):
 
 @pytest.mark.parametrize(
     ("n_copies", "parameters"),
-    [(1, {}), (1, {"predictor": "separator"}), (4, {}), (1, {"sampler": "pool", "gamma": 1e6})],
+    [(1, {}), (1, {"predictor": "separator"}), (4, {}), (1, {"sampler": "pool"})],
 )
 def test_memorised_coin_tosses_give_no_estimate_and_no_confidence(n_copies, parameters):
     rng, groups = np.random.default_rng(0), np.repeat(np.arange(60), n_copies)
@@ -123,7 +123,7 @@ def test_classes_far_apart_keep_their_confidence_without_an_estimate():
 
 @pytest.mark.parametrize(("odds", "is_given"), [(14.9, True), (15.1, False)])
 def test_the_estimate_ends_where_one_separator_outweighs_all_the_others(rows, odds, is_given):
-    model = fit(*rows, n_separators=16, prior_size=100, gamma=200 * math.log(odds))
+    model = fit(*rows, n_separators=64, prior_size=100, gamma=200 * math.log(odds))
     assert (model.certificate_.estimated_risk is not None) == is_given
 
 

@@ -124,7 +124,7 @@ def test_compare_settings(run, tmp_path):
 
 def test_leaderboard(run, tmp_path):
     output = run("leaderboard.py")
-    assert re.search(r"may be first.*SVC\(C=10\)", output)
+    assert re.search(r"one of these.*SVC\(C=10\)", output)
     assert re.search(r"GibbsClassifier +[2-7]", output)
     assert coloured_share_by_panel(tmp_path / "leaderboard.png", 1, 1).min() > 0.001
 

@@ -252,6 +252,14 @@ def test_sets_of_one_member_are_not_searched_as_text():
         )
 
 
+def test_a_table_of_one_member_sets_is_doubted():
+    y, top = np.array(["toxic", "non-toxic"] * 50), np.full((100, 1), "non-toxic")
+    with pytest.warns(UserWarning, match="pass them as lists"):
+        certificate = certify_predictions(y, top, loss=np.not_equal)
+    with pytest.warns(UserWarning, match="pass them as lists"):
+        CertificateMonitor(certificate, loss=np.not_equal).update(y, top)
+
+
 def test_a_class_that_the_model_lacks_is_in_no_set(classifier):
     X, y = classes(300, seed=1)
     y[:30], sets = "0", classifier.predict_set(X)
