@@ -3,8 +3,11 @@ BIN := .venv/bin
 # Only the modules that are imported get compiled, and only once.
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile
 unexport PYTHONDONTWRITEBYTECODE
+# Each of the two workers has a core, and more threads would only wait for each other.
+IN_PARALLEL := -n 2 --dist worksteal
+test test-oldest test-seeds: export OMP_NUM_THREADS = 1
 
-.PHONY: demo docs test test-oldest test-boosters bench bench-speed bench-validity
+.PHONY: demo docs test test-seeds test-oldest test-boosters bench bench-speed bench-validity
 
 demo: .venv/core
 	$(BIN)/python examples/quick_start.py
@@ -19,11 +22,15 @@ test: .venv/test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -n 2 --dist worksteal
+	$(BIN)/pytest $(IN_PARALLEL)
+
+# The suite with twenty other seeds, under each BLAS kernel in turn. It takes an hour.
+test-seeds: .venv/test
+	$(BIN)/python -m tests.sweep $(IN_PARALLEL)
 
 # The suite on the least version of every dependency that pyproject.toml allows.
 test-oldest: .venv-oldest/ready
-	.venv-oldest/bin/pytest -n 2
+	.venv-oldest/bin/pytest $(IN_PARALLEL)
 
 # Real XGBoost, LightGBM and CatBoost, which are too large to install for every test run.
 test-boosters: build/boosters/ready

@@ -126,7 +126,7 @@ def auc_by_class(rng, delta):
 
 
 def auc_by_subgroup(rng, delta):
-    return _shared(laws.all_or_nothing(2, n_subgroups=6), 4000, ["roc_auc"], rng, delta)
+    return _shared(laws.all_or_nothing(2, n_subgroups=12), 8000, ["roc_auc"], rng, delta)
 
 
 def subgroups(rng, delta):

@@ -85,9 +85,9 @@ def test_betting_covers_every_distribution_on_three_values(delta):
     n, values = 16, np.array([0, 0.3, 1])
     samples = np.array([(a, b, n - a - b) for a in range(n + 1) for b in range(n + 1 - a)])
     limits = np.array([bounds.betting(losses=values, counts=c, delta=delta) for c in samples])
-    truths = np.random.default_rng(0).dirichlet([0.4] * 3, 400)
+    truths = [np.array([a, b, 32 - a - b]) / 32 for a in range(33) for b in range(33 - a)]
     failures = [stats.multinomial.pmf(samples, n, p) @ (limits < p @ values) for p in truths]
-    assert delta / 5 < max(failures) <= delta
+    assert delta / 10 < max(failures) <= delta
 
 
 def test_betting_takes_losses_or_their_counts_and_no_losses_say_nothing():

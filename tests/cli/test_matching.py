@@ -76,7 +76,7 @@ FAULTS = {
     "None is on every side": OLD.assign(item=[f"{i:03}" for i in range(60)]),
     "'p' (--prediction) has a missing value in row 61 of old.csv": OLD.assign(p=OLD.p[:-1]),
     "'item' (--id) has a missing value in row 61 of old.csv": OLD.assign(item=OLD.item[:-1]),
-    "'well' in row 2 of old.csv. But it has 'sick' in row 2 of input": OLD.assign(outcome="well"),
+    "of old.csv. But it has 'sick' in row": OLD.assign(outcome="well"),
     "more rows of one model than of another": pd.concat([OLD, OLD[:1]]),
     "holds 'yes', but 'outcome'": OLD.assign(p="yes"),
     "no column 'p' for --prediction. The header of old.csv": KEY,
@@ -91,8 +91,10 @@ def test_faults_of_the_other_file(words):
 
 
 def test_an_id_has_one_truth_and_one_group():
-    saved(pd.concat([KEY, KEY[-1:].assign(outcome="well")]), "key.csv")
-    assert "row 62 of key.csv. But it has 'sick' in row 61" in refusal(NEW, *FROM_KEY)
+    saved(pd.concat([KEY, KEY[-1:].assign(outcome="dead")]), "key.csv")
+    assert f"row 62 of key.csv. But it has {ITEMS.outcome[0]!r} in row 61" in refusal(
+        NEW, *FROM_KEY
+    )
     table = pd.concat([NEW, NEW]).assign(patient=range(120))
     assert "must be in one group" in refusal(table, *OPTIONS, "--groups", "patient")
 

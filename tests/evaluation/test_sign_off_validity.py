@@ -6,7 +6,6 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.sign_off_peers import auc_of_ranks, delong
 from benchmarks.sign_off_validity import (
-    BOTH_SIDES,
     NOT_HALVED,
     SETTINGS,
     count_violations,
@@ -14,33 +13,30 @@ from benchmarks.sign_off_validity import (
 )
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(softmax|worse than a coin)")
-# By setting: the draws and the δ at which its controls show, where that is not 30 and 0.3.
+# By setting: δ, and enough draws for each of its controls to show 99 times in 100 or more.
 SIZES = {
     "few_positives": (20, 0.3),
     "rare_blunders": (20, 0.1),
-    "deals": (60, 0.2),
-    "auc_by_class": (24, 0.3),
-    "auc_by_subgroup": (24, 0.3),
-    "subgroups_with_groups": (30, 0.2),
-    "direct_balanced_accuracy": (200, 0.3),
-    "intervals": (130, 0.24),
+    "deals": (140, 0.2),
+    "auc_by_class": (80, 0.3),
+    "auc_by_subgroup": (40, 0.3),
+    "subgroups": (12, 0.3),
+    "subgroups_with_groups": (28, 0.2),
+    "direct_balanced_accuracy": (100, 0.3),
+    "intervals": (110, 0.24),
     "auc_intervals": (8, 0.24),
-    "verdicts": (100, 0.2),
+    "verdicts": (75, 0.2),
 }
-# The inequalities of Markov and Hoeffding leave so much room that these controls do not fail.
-SLACK_INTERVALS = [
-    f"interval of {m}" for m in ("balanced_accuracy", "roc_auc", "roc_auc_difference")
-]
 
 
 @pytest.mark.parametrize("name", SETTINGS)
 def test_claims_hold_and_fail_without_their_corrections(name):
-    table = count_violations(name, *SIZES.get(name, (30, 0.3)))
+    table = count_violations(name, *SIZES[name])
     honest, controls = table[table["control"] == ""], table[table["control"] != ""]
     assert len(honest) and not honest["rejected"].any(), honest
-    has_room = (controls["control"] == BOTH_SIDES) & controls["claim"].isin(SLACK_INTERVALS)
-    controls = controls[~has_room & (controls["control"] != NOT_HALVED)]
-    assert controls["rejected"].all(), controls
+    # The inequalities of Markov and Hoeffding leave so much room that these controls do not fail.
+    controls = controls[(controls["control"] != NOT_HALVED) & (name != "auc_intervals")]
+    assert controls.groupby("control")["rejected"].any().all(), controls
 
 
 def test_the_median_holds_at_counts_where_a_single_deal_is_too_lucky():

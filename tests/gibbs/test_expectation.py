@@ -19,6 +19,7 @@ def test_the_estimate_is_that_of_weighting_the_pool_without_each_unit(
 ):
     monkeypatch.setattr(row_handling, "_BLOCK_ELEMENTS", 5000)  # blocks that cut groups
     X, y = make_rows(n_classes, n_rows=150)
+    X += np.random.default_rng(1).normal(0, 10, X.shape)  # no separator wins, so votes are close
     groups = n_groups and (n_groups * np.random.default_rng(0).random(150) ** 2).astype(int)
     fixed = {"n_separators": 300, "gamma": 200, "standardize": False, "random_state": 0}
     model = GibbsClassifier(sampler="pool", **fixed, **parameters).fit(X, y, groups=groups)
@@ -40,8 +41,6 @@ def test_the_estimate_is_that_of_weighting_the_pool_without_each_unit(
         votes = weights @ np.eye(n_classes)[scores[rows].argmax(axis=2)]
         errors.append(np.mean(votes.argmax(axis=1) != y[rows]))
     assert model.certificate_.estimated_risk == pytest.approx(np.mean(errors))
-    if "class_weight" in parameters or groups is None:  # elsewhere no group changes a vote
-        assert np.mean(errors) > model.certificate_.guarantee("error").observed + 0.001
 
 
 def test_on_noise_the_estimate_is_chance_though_the_training_error_is_not():

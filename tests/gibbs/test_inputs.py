@@ -93,7 +93,7 @@ def test_sparse_formats(layout, container):
     y = np.arange(120) % 2
     X = np.eye(20)[np.arange(120) % 10]
     given = container(X).asformat(layout)
-    model, clean = fit(given, y), fit(sparse.csr_array(X), y)
+    model, clean = (fit(x, y, n_moves=2) for x in (given, sparse.csr_array(X)))
     assert model.certificate_ == clean.certificate_
     assert np.array_equal(model.predict_proba(given), clean.predict_proba(X))
     assert model.score(given, y) == 1

@@ -218,8 +218,10 @@ def test_blas_is_held_to_one_thread_and_restored(rows, monkeypatch):
     assert set().union(*(threads for _, threads in seen)) == {1}
 
 
-def test_the_last_of_two_overlapping_threads_restores_blas():
-    with threadpool_limits(2), ThreadPoolExecutor(1) as first, ThreadPoolExecutor(1) as second:
+def test_the_last_of_two_overlapping_threads_restores_blas(request):
+    request.addfinalizer(threadpool_limits(2).restore_original_limits)
+    tasks._let_other_threads_set_limits()
+    with ThreadPoolExecutor(1) as first, ThreadPoolExecutor(1) as second:
         for thread in first, second:
             thread.submit(single_blas_thread.__enter__).result()
         first.submit(single_blas_thread.__exit__).result()

@@ -120,8 +120,9 @@ def test_the_seed_reaches_an_unseeded_transformer(rows):
     assert model.fit(*rows).certificate_ == model.fit(*rows).certificate_
 
 
-@pytest.mark.parametrize(("prior", "most_error"), [("isotropic", 0.1), ("informed", 0.03)])
-@pytest.mark.parametrize("container", [list, pd.Series])
+@pytest.mark.parametrize(
+    ("prior", "most_error", "container"), [("isotropic", 0.1, list), ("informed", 0.03, pd.Series)]
+)
 def test_raw_text(prior, most_error, container):
     rng = np.random.default_rng(0)
     y = rng.random(1200) < 0.2

@@ -24,7 +24,8 @@ def test_the_methods_and_the_guarantee_are_the_separator_s(make_rows, n_classes,
     X_new, y_new = make_rows(n_classes, n_rows=2000, seed=1)
     best, predicted = voting.best_separator_, model.predict(X_new)
     assert np.array_equal(predicted, best.predict(X_new))
-    assert not np.array_equal(predicted, voting.predict(X_new))
+    if "sampler" not in parameters:  # one separator of a small pool may outweigh all the others
+        assert not np.array_equal(predicted, voting.predict(X_new))
     assert np.array_equal(model.predict_proba(X_new), np.eye(n_classes)[predicted])
     scores = model.decision_function(X_new)
     assert scores == pytest.approx(np.squeeze(X_new @ best.coef_.T + best.intercept_))

@@ -209,7 +209,9 @@ class Carrying(ChainDecoder):
 
 def test_fit_finds_what_the_decoder_carries_as_get_certificate_does():
     X, y = noisy_chains(30, seed=0)
-    model = StructuredGibbsClassifier(Carrying(StandardScaler()), n_epochs=1, random_state=0)
+    model = StructuredGibbsClassifier(
+        Carrying(StandardScaler()), n_epochs=1, n_draws=1, random_state=0
+    )
     before = model.fit(X, y).certificate_.assumptions
     model.decoder.helper.fit([[0.0], [1.0]])
     with pytest.warns(UserWarning, match="decoder carries a fitted StandardScaler"):

@@ -33,11 +33,11 @@ class Wobbly(ClassifierMixin, BaseEstimator):
 
 
 def fit(noise, metric, **options):
-    rng = np.random.default_rng(0)
-    X = KINDS[rng.integers(9, size=3000)]
-    y = (rng.random(3000) < expit(X[:, 0])).astype(int)
+    X, shares = KINDS[np.arange(2700) % 9], np.arange(2700) / 2700
+    y = (shares < expit(X[:, 0])).astype(int)
     frozen = FrozenEstimator(Wobbly(noise).fit(X, y))
-    return CertifiedThresholdClassifier(frozen, target={metric: 0.8}, **options).fit(X, y)
+    target = {metric: 0.75 if metric == "precision" else 0.8}  # well between those of two kinds
+    return CertifiedThresholdClassifier(frozen, target=target, **options).fit(X, y)
 
 
 def crosses(model):
