@@ -6,6 +6,7 @@ Each part saves its own table as it ends, so a long run can be made in pieces.
 import argparse
 import multiprocessing
 import sys
+import time
 from bisect import bisect_left
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -215,9 +216,25 @@ def scale(options):
     return pd.DataFrame(rows)
 
 
+def many_subgroups(options):
+    """Every metric, with scores and a baseline. A check is timed before anything is printed."""
+    rows = []
+    for n_rows, n_subgroups in (30_000, 100), (100_000, 1000):
+        given = predictions(n_rows, has_baseline=True) | {"by": np.arange(n_rows) % n_subgroups}
+        start, certificate = time.perf_counter(), certify_predictions(**given)
+        row = {"rows": n_rows, "subgroups": n_subgroups, "made, s": time.perf_counter() - start}
+        row["one check, s"] = seconds(certificate.check, "error <= 0.5 by subgroup")
+        row["printed, s"] = seconds(str, certificate)
+        rows.append(row | {"page, MB": len(certificate.to_html().encode()) / 1e6})
+    return pd.DataFrame(rows)
+
+
 PARTS = {
     part.__name__: part
-    for part in (slack, digits, grouped_thresholds, speed, scale, deals, peers, validity)
+    for part in (
+        *(slack, digits, grouped_thresholds, speed, scale, many_subgroups),
+        *(deals, peers, validity),
+    )
 }
 
 
