@@ -30,7 +30,7 @@ from .speed import seconds
 
 COVERAGE = 0.9
 TABLES = Path(__file__).parent / "data" / "plotnine" / "data"
-SPREAD = HistGradientBoostingRegressor(loss="gamma", max_depth=2, max_iter=25)
+SPREAD = HistGradientBoostingRegressor(loss="gamma", max_depth=2, max_iter=15)
 # An estimator, and its like for MAPIE's quantile method.
 BOOSTING = HistGradientBoostingRegressor(), HistGradientBoostingRegressor(loss="quantile")
 LINEAR = LinearRegression(), QuantileRegressor(alpha=0)

@@ -50,7 +50,7 @@ class CertifiedRegressor(RegressorMixin, CoverageMetaEstimator):
         A regressor that learns from X how far `estimator` errs, so that intervals are wider where
         it is unsure. It is fitted to the size of the residuals in five folds of the training part,
         which takes five more fits. Where it is not positive, their mean stands in for it. Try
-        ``HistGradientBoostingRegressor(loss="gamma", max_depth=2, max_iter=25)``.
+        ``HistGradientBoostingRegressor(loss="gamma", max_depth=2, max_iter=15)``.
     certify_size : float or int, default=1/3
         The share or count of the rows, or of the groups, that certify. If both `estimator` and
         `spread` are frozen, nine tenths do.
