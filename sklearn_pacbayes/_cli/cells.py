@@ -14,7 +14,7 @@ from .._evaluation.columns import MOST_SUBGROUPS
 from .._ranking.ranking import MOST_MODELS
 from .._validation import Array, Label
 from .._validation.alerts import warn
-from .._validation.spelling import MISSING_MARKS, bare, looks_missing, written_label
+from .._validation.spelling import MISSING_MARKS, TOOLS_MARKS, bare, looks_missing, written_label
 from .options import MOST_CLASSES
 
 GRADE_FREE_TEXT = "Free text has no classes: grade each row, and give the grades as --value."
@@ -128,7 +128,7 @@ def read_labels(columns: Sequence[Column], declared: Sequence[str] = ()) -> list
     texts = dict.fromkeys([*declared, *(text for texts, _ in distinct for text in texts)])
     meanings = _meanings(texts, any(map(looks_missing, declared)))
     if any(column.option == "--model" for column in columns):  # a setting such as None is a name
-        meanings = {text: text for text in texts if text}
+        meanings = {x: x for x in texts if x in meanings or x.casefold() not in TOOLS_MARKS}
     labels = dict.fromkeys(meanings[text] for text in texts if text in meanings)
     categories = pd.Index(labels, dtype=object)
     read = []

@@ -8,6 +8,7 @@ from itertools import islice
 import pandas as pd
 
 from .._certificate.wording import some_of
+from .._validation.alerts import warn
 from .._validation.spelling import name_key
 from .records import STARTS_AS_JSON
 
@@ -20,10 +21,13 @@ _NAMED_BY_R = re.compile(r'"\d+"(?!.* \d\d:\d\d)')
 
 def read_delimited(text: str, header_row: int, names: Sequence[str]) -> pd.DataFrame:
     csv.field_size_limit(2**31 - 1)
-    lines = tuple(re.findall(r".*\n|.+", text))  # the garbage collector would keep visiting a list
+    # The garbage collector would keep visiting a list.
+    lines = tuple(re.findall(r".*\n|.+", text.rstrip("\n")))
     separator = _separator(lines[:_MOST_TITLE_LINES], header_row, set(map(name_key, names)))
     rows = _rows(lines, separator, header_row)
     _, header = next(rows, (header_row, []))
+    if len(header) == 1 and text.endswith("\n\n"):
+        warn("The column ends in empty lines. If they are items, nothing is certified about those.")
     batches, widths = [], dict[int, tuple[int, list[str]]]()  # with the first row of each
 
     def misfit() -> ValueError:
@@ -49,7 +53,8 @@ def read_delimited(text: str, header_row: int, names: Sequence[str]) -> pd.DataF
     is_short = frame.shape[1] == len(header) + 1
     if frame.empty or not "".join([*header[shared:], *frame.iloc[:, shared:].stack()]).strip():
         return frame.iloc[:, :shared].set_axis(header[:shared], axis=1)
-    if is_short and all(_NAMED_BY_R.match(lines[row - header_row]) for row in frame.index):
+    starts = (lines[row - header_row] for row in frame.index[frame.ne("").any(axis=1)])
+    if is_short and all(map(_NAMED_BY_R.match, starts)):
         return frame.set_axis(["", *header], axis=1)
     if is_short:
         raise ValueError(
@@ -84,14 +89,14 @@ def _separator(lines: Sequence[str], header_row: int, keys: set[str]) -> str:
 def _rows(lines: Sequence[str], separator: str, first_row: int) -> Iterator[tuple[int, list[str]]]:
     """Give each row's number and cells, none if they are blank. An empty line is no row."""
     reader, start = csv.reader(lines, delimiter=separator), 0
-    is_one_column = separator not in lines[0]  # where an empty line is an empty cell
+    is_one_column = not next(csv.reader(lines, delimiter=separator))[1:]
     try:
         for cells in reader:
             if reader.line_num > start + 1:  # a stray quote must not swallow the rows below it
                 next(csv.reader(lines[start : reader.line_num], delimiter=separator, strict=True))
             if "".join(cells).strip():
                 yield first_row + start, cells
-            elif cells[1:] or is_one_column:
+            elif cells[1:] or is_one_column:  # where an empty line is an empty cell
                 yield first_row + start, []
             start = reader.line_num
     except csv.Error as error:

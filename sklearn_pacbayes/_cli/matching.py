@@ -124,8 +124,9 @@ def with_groups(columns: Columns) -> Columns:
             if _kinds(Columns([column, *columns.of("--id", "--model")])).max() > kinds.max():
                 warn(
                     f"Rows with one {ids.name} differ in {column.name!r}, and are averaged as one "
-                    f"model's answers to one item. To part them, give --by {column.name} or "
-                    f"--model {column.name}; if they are distinct items, give each its own id."
+                    "model's answers to one item. To part them, keep the rows of one; or, with a "
+                    f"single file, give --by {column.name} or --model {column.name}. If they are "
+                    "distinct items, give each its own id."
                 )
         if not columns.of("--groups") and kinds.max() + 1 < len(kinds):
             return Columns([*columns, ids._replace(option="--groups")])
@@ -180,5 +181,11 @@ def warn_of_repeated_ids(columns: Columns) -> None:
             warn(
                 f"Column {column.name!r} has only {count:,} values in {len(column.cells):,} rows. "
                 "If rows with one value are of one item or subject, the guarantees do not hold: "
-                f"give --groups {column.name}."
+                f"give --groups {column.name}. If the values are subgroups, give it as --by."
+            )
+    for column in [] if columns.of("--id", "--groups") else columns.of(SPARE_PART):
+        if column.cells.nunique() > 1 and not column.name.lower().startswith("task"):
+            warn(
+                f"The rows differ in {column.name!r}. If an item has a row for each, the "
+                f"guarantees do not hold: name the items with --id, and give --model {column.name}."
             )

@@ -4,10 +4,11 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 
 import pandas as pd
 
+from .._validation.alerts import warn
 from .._validation.spelling import name_key
 
 STARTS_AS_JSON = re.compile(r"\s*(\{|\[\s*[{\]\n])")
@@ -71,17 +72,22 @@ def _rows_in(document: object, is_wanted: Callable[[str], bool]) -> list[object]
     def n_wanted(array: list[object]) -> int:
         return sum(map(is_wanted, {key for x in array if isinstance(x, dict) for key in x}))
 
-    def arrays(value: object) -> Iterator[list[object]]:
+    def arrays(name: str, value: object) -> Iterator[tuple[str, list[object]]]:
         if isinstance(value, dict):
-            yield from chain.from_iterable(map(arrays, value.values()))
+            yield from chain.from_iterable(starmap(arrays, value.items()))
         elif isinstance(value, list) and n_wanted(value):
-            yield value
+            yield name, value
 
     if isinstance(document, list):
         return document
-    most = max(map(n_wanted, found := list(arrays(document))), default=0)
-    if len(found := [array for array in found if n_wanted(array) == most]) == 1:
-        return found[0]
+    found = sorted(arrays("", document), key=lambda each: -n_wanted(each[1]))
+    if found and all(n_wanted(array) < n_wanted(found[0][1]) for _, array in found[1:]):
+        for name, array in found[1:]:
+            warn(
+                f"Only the array {found[0][0]!r} is read. If {name!r}, with {len(array):,} "
+                "entries, holds items too, nothing is certified about those: save all in one array."
+            )
+        return found[0][1]
     if isinstance(document, dict) and any(
         is_wanted(key) and not isinstance(value, dict | list) for key, value in document.items()
     ):

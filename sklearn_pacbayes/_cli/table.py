@@ -25,7 +25,7 @@ def read_table(source: str, options: Namespace, names: Sequence[str]) -> pd.Data
         content, row = _from_header(content, options.skip_rows)
         read = read_records if STARTS_AS_JSON.match(content) else read_delimited
         content = read(content, row, names)
-    if (table := _rows_of_data(content.rename(columns=str))).empty:
+    if (table := _rows_of_data(content.rename(columns=str), source)).empty:
         raise ValueError("The file has no rows to certify.")
     return table
 
@@ -66,12 +66,13 @@ def _read_parquet(data: bytes) -> pd.DataFrame:
 
 
 def _first_sheet(data: bytes) -> str:
-    """Return the first that is not hidden, as CSV with a line for each row, to be read alike."""
+    """Return the first that is not hidden or a chart, as CSV with a line for each row."""
     try:
         with pd.ExcelFile(io.BytesIO(data), engine="calamine") as file:
-            from python_calamine import SheetVisibleEnum
+            from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
-            shown = [x for x in file.book.sheets_metadata if x.visible == SheetVisibleEnum.Visible]
+            kind = SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible
+            shown = [x for x in file.book.sheets_metadata if (x.typ, x.visible) == kind]
             sheet = pd.read_excel(file, shown[0].name, header=None, dtype=object, na_filter=False)
     except ImportError as error:
         raise ValueError("To read a workbook, run: pip install python-calamine") from error
@@ -87,12 +88,14 @@ def _first_sheet(data: bytes) -> str:
 def _decode(data: bytes, encoding: str) -> str:
     cure = "Give the file's own with --encoding, such as cp1252 or utf-16."
     try:
-        text = io.TextIOWrapper(io.BytesIO(data), encoding).read()
+        # Python's csv module ends a line with the first of these, on Windows.
+        text = data.decode(encoding).replace("\r\r\n", "\n").replace("\r\n", "\n")
     except LookupError as error:
         raise ValueError(f"There is no encoding {encoding!r}. {cure}") from error
     except UnicodeError as error:
         row = len((data[: getattr(error, "start", 0)] + b".").splitlines())
         raise ValueError(f"Row {row} is not in the encoding {encoding}. {cure}") from error
+    text = text.replace("\r", "\n")
     if (position := text.find("\0")) >= 0:
         row = text.count("\n", 0, position) + 1
         raise ValueError(f"Row {row} is no text in the encoding {encoding}. {cure}")
@@ -103,7 +106,7 @@ def _from_header(text: str, skip_rows: int) -> tuple[str, int]:
     """Return the text from its first line that is neither skipped nor blank, and that one's row."""
     for row, line in enumerate(re.finditer(r".*\n?", text), 1):
         if row > skip_rows and line[0].strip().strip(SEPARATORS + '" '):
-            return text[line.start() :].rstrip("\n"), row
+            return text[line.start() :], row
     raise ValueError(f"The file is empty{f' after --skip-rows {skip_rows}' if skip_rows else ''}.")
 
 
@@ -116,7 +119,7 @@ def _keys(cells: pd.Series) -> pd.Series:
     return as_texts(cells).str.replace('[\\s_"\xa0\ufeff]', "", regex=True).str.lower()
 
 
-def _rows_of_data(table: pd.DataFrame) -> pd.DataFrame:
+def _rows_of_data(table: pd.DataFrame, source: str) -> pd.DataFrame:
     """Leave out the blank rows of a spreadsheet, and refuse a header among the rows."""
     suspects, keys = table, ["", *_keys(table.columns)]
     for position in range(table.shape[1]):
@@ -132,6 +135,7 @@ def _rows_of_data(table: pd.DataFrame) -> pd.DataFrame:
     if len(blank) < len(table):
         warn(
             f"Row {blank[0]}{f' and {len(blank) - 1:,} more are' if blank[1:] else ' is'} blank, "
-            "and left out. If items with no values lie there, nothing is certified about those."
+            f"and left out of {source}. If items with no values lie there, nothing is certified "
+            "about those."
         )
     return table.drop(index=blank)

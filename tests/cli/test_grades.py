@@ -103,6 +103,8 @@ def test_incomplete_repeats_are_counted_by_model():
 def test_models_that_are_named_after_a_setting():
     table = LONG.assign(model=LONG.model.map({"a": "None", "b": "1", "c": "1.0"}))
     assert list(ranked(saved(table), *BY_MODEL)[0]["means"]) == ["None", "1", "1.0"]
+    table.loc[table.index[0], "model"] = "NA"
+    assert "missing value in row 2" in refusal(table, *BY_MODEL)
 
 
 @pytest.mark.parametrize("name", ["model", "task_name", "filter"])
@@ -110,6 +112,8 @@ def test_models_or_tasks_are_not_pooled_in_silence(name):
     table = LONG.rename(columns={"model": name})
     assert certified(table, *BY_MODEL[:4], warning=f"differ in {name!r}").n_samples == 60
     assert certified(table, *BY_MODEL[:4], "--by", name).n_samples == 60
+    # Tasks have items of their own.
+    certified(table, "--value", "ok", warning=None if "task" in name else f"differ in {name!r}")
 
 
 def test_logs_of_the_evaluation_harness():
@@ -136,7 +140,7 @@ def test_a_log_of_inspect():
         for i, value in enumerate(values, 1)
     ]
     log = {
-        "eval": {"task": "sums", "scorers": [{"id": "match"}]},
+        "eval": {"task": "sums", "scorers": [{"name": "match"}]},
         "results": {"scores": [{"name": "match", "metrics": {"accuracy": {"value": 0.4375}}}]},
         "samples": samples,
         "reductions": [{"scorer": "match", "samples": [{"value": 1.0, "sample_id": 1}]}],
@@ -145,6 +149,13 @@ def test_a_log_of_inspect():
         json.dumps(log, indent=2), "--value", "scores.match.value", "--id", "id"
     )
     assert (certificate.n_samples, certificate.guarantee("mean").observed) == (60, 0.4375)
+
+
+def test_another_array_of_items_is_not_passed_over_in_silence():
+    errors = [{"id": i, "error": "timeout"} for i in range(60, 100)]
+    log = json.dumps({"errors": errors, "results": [{"id": i, "ok": 1} for i in range(60)]})
+    warning = "Only the array 'results' is read. If 'errors', with 40 entries"
+    assert certified(log, "--id", "id", "--value", "ok", warning=warning).n_samples == 60
 
 
 def test_a_log_of_openai_evals():
@@ -181,6 +192,6 @@ def test_a_log_of_openai_evals():
 )
 def test_mistakes(options, words):
     table = LONG.assign(share="80%")
-    if "run" in options:
+    if "--model model" not in options:
         table = table[table.model == "a"].assign(run=1)
     assert words in refusal(table, *options.split())

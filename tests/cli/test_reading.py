@@ -114,6 +114,11 @@ def test_blank_rows_are_never_left_out_in_silence():
     assert certified(blank, *COLUMNS, warning="Row 5 and 1 more are blank") == EXPECTED
     for one_column in 'ok\n1\n""\n0\n', "ok\n1\n\n0\n", workbook([["ok"], [1], [""], [0]]):
         assert "missing value in row 3" in refusal(one_column, "--value", "ok")
+    assert "missing value in row 3" in refusal('"a, b"\n1\n""\n0\n', "--value", "a, b")
+    assert certified("ok\n1\n0\n\n\n", "--value", "ok", warning="empty lines").n_samples == 2
+    assert certified("ok\r\r\n1\r\r\n0\r\r\n", "--value", "ok").n_samples == 2
+    by_r = with_line(SAME["R's write.table"], 5, "     ")
+    assert certified(by_r, *COLUMNS, warning="Row 5 is blank") == EXPECTED
 
 
 def test_a_dropped_prediction_is_doubted_and_a_score_may_be_a_boolean():

@@ -149,10 +149,12 @@ RICH = {
     "mixed": lambda rng, n: pd.DataFrame(
         {"a": rng.normal(size=n), "b": rng.choice(["x", "y"], n), "c": rng.integers(3, size=n)}
     ),
-    "categorical": lambda rng, n: rng.choice(list("abcd"), (n, 10)),
+    "categorical": lambda rng, n: rng.choice(list("abcd"), (n, 16)),
     "sparse": lambda rng, n: sparse.csr_array(rng.random((n, 300)) < 0.03),
     "texts": texts,
-    "dicts": lambda rng, n: [dict(enumerate(row)) for row in rng.integers(5, size=(n, 9)).tolist()],
+    "dicts": lambda rng, n: [
+        dict(enumerate(row)) for row in rng.integers(9, size=(n, 11)).tolist()
+    ],
     "sentences": lambda rng, n: [
         [{"word": word} for word in text.split()[: rng.integers(6, 9)]] for text in texts(rng, n)
     ],

@@ -161,7 +161,8 @@ def test_sets_hold_predict_and_are_the_smallest_that_pass(estimator, by_class):
 def test_a_class_with_too_few_rows_is_in_every_set():
     model = CertifiedSetClassifier(LogisticRegression(), by_class=True, random_state=0)
     assert model.fit(*classes(600)).predict_set(classes(50, seed=1)[0])[:, 2].all()
-    assert "in every set: 'c'" in str(model.certificate_)
+    assert "in every set: 'c'" in (text := str(model.certificate_))
+    assert "By class, the set reaches" in text and "predict reaches" not in text
 
 
 @pytest.mark.parametrize(("name", "draw"), [("regressor", numbers), ("classifier", classes)])

@@ -64,9 +64,11 @@ def test_the_certifying_examples_overrule_a_poor_prior():
 
 @pytest.mark.parametrize("unit", [1e-3, 1e6, 1e50])
 def test_the_unit_of_the_magnitudes_hardly_matters(unit):
-    inputs = [[{token["word"]: unit}] for token, *_ in X]
-    model = quick().fit(inputs, [tags[:1] for tags in y])
-    assert model.certificate_.gibbs_risk_bound < 0.35
+    def bound(unit):
+        inputs = [[{token["word"]: unit}] for token, *_ in X]
+        return quick().fit(inputs, [tags[:1] for tags in y]).certificate_.gibbs_risk_bound
+
+    assert bound(unit) < bound(1.0) + 0.05 < 0.6
 
 
 @pytest.mark.parametrize(

@@ -172,9 +172,11 @@ def _by_class(certificate: Certificate, wording: Wording) -> Iterator[Section]:
         if g.predictor == predictor and g.label is not None and (g.subgroup, g.by) == (None, None)
     }
     name = wording.predictors[predictor].split(" (")[0]
-    title = f"By class, {name[0].lower()}{name[1:]} reaches at least (in brackets, as observed)"
-    if not wording.opens_with_classes:
-        yield from _tables(title, "class", cells)
+    of_sets = {key: cells.pop(key) for key in list(cells) if key[1] == "coverage"}
+    for whose, table in (f"{name[0].lower()}{name[1:]}", cells), ("the set", of_sets):
+        if not wording.opens_with_classes:
+            title = f"By class, {whose} reaches at least (in brackets, as observed)"
+            yield from _tables(title, "class", table)
     names = (g.metric for g in certificate.guarantees)
     if remark := mix_remark(certificate.evidence, names):
         yield Section((remark,))
