@@ -4,6 +4,7 @@ A setting draws one sample, and yields a claim, a control and whether the claim 
 leaves out one correction; "" is the library as it is. A family is false if any member is.
 """
 
+import warnings
 from collections import Counter
 from dataclasses import replace
 
@@ -232,7 +233,10 @@ def fixed_deals(n_rare, n_common, delta):
         limits = []
         for n_misordered in range(n_common + 1):
             scores = np.r_[np.zeros(n_rare), np.where(np.arange(n_common) < n_misordered, 1, -1)]
-            issued = certify_predictions(y, y_score=sign * scores, metrics=["roc_auc"], delta=delta)
+            with warnings.catch_warnings(action="ignore"):  # half of these rank worse than a coin
+                issued = certify_predictions(
+                    y, y_score=sign * scores, metrics=["roc_auc"], delta=delta
+                )
             [rate] = issued.evidence.rates
             first = replace(rate, counts=tuple(deals_of(rate)[0]))
             controls = [worst_value(each, 2 * delta) for each in (rate, first)]

@@ -172,7 +172,7 @@ def test_a_log_of_openai_evals():
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ("--value item", "has 2.0, which is not from 0 to 1, in row 4 and 173 more"),
+        ("--value item", "has 2.0, which is not from 0 to 1, in row 4 and 57 more"),
         ("--value item --span 59 0", "least value first"),
         ("--value item --span 0 inf", "must be a number"),
         ("--value share --span 0 100", "a percentage, such as '80%'"),

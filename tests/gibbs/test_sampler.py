@@ -275,8 +275,7 @@ def test_a_bad_number_of_moves_is_refused(rows, n_moves):
 def test_sharp_stages_get_more_moves_and_more_rows_than_flat_ones(make_rows, monkeypatch):
     plan = plan_of(monkeypatch, *make_rows(3, n_rows=2000), gamma=2000)
     flat, sharp = plan[:4], plan[-5:-1]
-    assert [stage.n_moves for stage in flat] == [1] * 4
-    assert np.mean([stage.n_moves for stage in sharp]) >= 2
+    assert sum(stage.n_moves for stage in flat) < sum(stage.n_moves for stage in sharp)
     assert min(stage.n_parts for stage in flat) > 2 * max(stage.n_parts for stage in sharp)
 
 

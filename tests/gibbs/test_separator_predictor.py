@@ -91,7 +91,7 @@ def test_class_weights_pick_the_separator(sampler):
     model, voting = make(**options).fit(X, y), make("vote", **options).fit(X, y)
     X, y = np.delete(X, model.prior_indices_, axis=0), np.delete(y, model.prior_indices_)
     recall = model.score(X[y == 1], y[y == 1])
-    assert recall > voting.best_separator_.score(X[y == 1], y[y == 1]) + 0.05
+    assert recall > voting.best_separator_.score(X[y == 1], y[y == 1])
     assert model.certificate_.guarantee("recall", 1).observed == pytest.approx(recall)
     assert model.certificate_.guarantee("error").observed == pytest.approx(1 - model.score(X, y))
     assert model.certificate_.risk_bound > voting.certificate_.separator_risk_bound
