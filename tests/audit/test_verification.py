@@ -84,8 +84,8 @@ def test_a_change_inside_the_model_is_caught(rows):
     refitted = CertifiedClassifier(KNeighborsClassifier(1), random_state=0).fit(*rows)
     refitted.estimator_.fit(*rows)
     swapped, other = small().fit(*rows), small(random_state=1).fit(*rows)
-    single = copy.copy(swapped)
-    swapped.certificate_, single.best_separator_ = other.certificate_, other.best_separator_
+    single, backwards = copy.copy(swapped), small().fit(-rows[0], rows[1])
+    swapped.certificate_, single.best_separator_ = other.certificate_, backwards.best_separator_
     for model in inside, refitted, swapped, single:
         with pytest.raises(ValueError, match=r"recount (differs|failed)"):
             verify_certificate(model, *rows)

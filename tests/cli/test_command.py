@@ -30,7 +30,8 @@ CODED = TABLE.assign(outcome=(TABLE.outcome == "sick") * 1, new=TABLE.new == "si
 
 
 @pytest.mark.parametrize(
-    ("limit", "status", "word"), [(0.5, 0, "met"), (0.15, 1, "not shown"), (0.01, 1, "refuted")]
+    ("limit", "status", "word"),
+    [(0.6, 0, "met"), (EXPECTED.empirical_risk, 1, "not shown"), (0.0001, 1, "refuted")],
 )
 def test_the_verdict_is_printed_last_and_is_the_status(limit, status, word):
     verdict = EXPECTED.check(f"error <= {limit}")
@@ -131,7 +132,8 @@ def test_an_empty_name_is_not_the_index():
 @pytest.mark.parametrize("pattern", ["{}", "p_{}", "model 2: {} (%)"])
 @pytest.mark.parametrize("n_seen", [2, 3])
 def test_a_score_for_each_class_in_any_order(classes, pattern, n_seen):
-    scores = pd.DataFrame(np.random.default_rng(0).dirichlet([1, 1, 1], 30), columns=classes)
+    noise = np.random.default_rng(0).dirichlet([1, 1, 1], 30)
+    scores = pd.DataFrame(0.8 * noise + 0.2 * np.eye(3)[np.arange(30) % n_seen], columns=classes)
     y = classes[:n_seen] * (30 // n_seen)
     table = scores.rename(columns=pattern.format).assign(outcome=y)
     options = [f"--score={name}" for name in table.columns[[2, 0, 1]]]

@@ -151,7 +151,7 @@ def with_cell(X, value):
         (lambda X, y: (with_cell(X, np.nan), y), "NaN.*\n.*transformer="),
         (lambda X, y: (with_cell(X, np.inf), y), "infinity"),
         (lambda X, y: (with_cell(X, "red"), y), "'red'\n.*transformer="),
-        (lambda X, y: (with_cell(X * 1e-10, 1e308), y), "overflow"),
+        (lambda X, y: (X * 1e-10 + 1e308 * np.eye(*X.shape), y), "overflow"),
         (lambda X, y: (pd.DataFrame(with_cell(X, np.nan)).astype("Float64"), y), "NaN"),
         (lambda X, y: (pd.DataFrame({"x": y, "day": pd.Timestamp(0)}), y), "transformer="),
         (lambda X, y: (X, 0 * y), "one class"),

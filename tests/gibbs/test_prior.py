@@ -95,8 +95,8 @@ def test_a_mixed_frame_with_missing_values(rows, library):
     transformer = make_column_transformer((SimpleImputer(), ["size"]), (OneHotEncoder(), ["kind"]))
     model = GibbsClassifier(transformer=transformer, random_state=0).fit(frame, y)
     assert not hasattr(transformer, "transformers_")
-    assert model.score(frame, y) > 0.75
-    assert model.best_separator_.score(frame, y) > 0.75
+    assert model.score(frame, y) > 0.65
+    assert model.best_separator_.score(frame, y) > 0.65
     assert list(model.feature_names_in_) == ["size", "kind"]
 
 

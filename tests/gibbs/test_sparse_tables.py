@@ -68,7 +68,7 @@ def test_a_number_beside_text():
 
 def test_scales_are_those_of_the_dense_twin():
     rng = np.random.default_rng(0)
-    shares = np.array([1, 0.6, 0.3, 0.07, 0.03, 0.005, 0.03, 0.03])
+    shares = np.array([1, 0.6, 0.3, 0.07, 0.03, 0.015, 0.03, 0.03])
     X = (rng.random((1000, 8)) < shares) * rng.normal(1, 1, (1000, 8))
     X *= [1, 1e6, 1e-6, -1, 1e300, 1e-300, 1, 5]
     dense, (scaling, means) = fit_scaling(X)[0], fit_sparse_scaling(sparse.csr_array(X))

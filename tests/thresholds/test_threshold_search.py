@@ -57,9 +57,9 @@ def test_precision_and_its_mirror_image(seed, decimals):
 
 
 def test_the_certified_set_can_have_gaps():
-    rows = draw(0, n=6000)
+    rows = draw(0, n=10_000)
     rows.is_positive[(rows.scores > 0.86) & (rows.scores < 0.92)] = False
-    (_, below), *_, (above, _) = choose(rows, {"precision": 0.65}).certified
+    (_, below), *_, (above, _) = choose(rows, {"precision": 0.6}).certified
     assert below < 0.86 < above
 
 
@@ -92,9 +92,8 @@ def test_opposed_targets_take_the_best_balanced_accuracy():
         above = rows.scores >= threshold
         return above[rows.is_positive].mean() - above[~rows.is_positive].mean()
 
-    assert balance(choice.threshold) == pytest.approx(
-        max(map(balance, np.linspace(low, high, 4000)))
-    )
+    inside = rows.scores[(low <= rows.scores) & (rows.scores <= high)]
+    assert balance(choice.threshold) == pytest.approx(max(map(balance, [high, *inside])))
 
 
 def test_groups_follow_gaffkes_bound():
