@@ -10,7 +10,7 @@ from sklearn_pacbayes import CertifiedClassifier
 
 @pytest.mark.parametrize("name", SETTINGS)
 def test_guarantees_hold_and_fail_without_their_corrections(name):
-    table = count_violations(name, repeats=30, delta=0.3)
+    table = count_violations(name, repeats=50, delta=0.3)
     honest, controls = table[table["control"] == ""], table[table["control"] != ""]
     assert not honest["rejected"].any()
     assert len(controls) and controls.groupby("control")["rejected"].any().all()

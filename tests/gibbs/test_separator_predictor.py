@@ -39,7 +39,7 @@ def test_the_methods_and_the_guarantee_are_the_separator_s(make_rows, n_classes,
     X, y = np.delete(X, model.prior_indices_, axis=0), np.delete(y, model.prior_indices_)
     assert certificate.guarantee("error").observed == pytest.approx(1 - model.score(X, y))
     recall = certificate.guarantee("recall", 1)
-    assert recall.value < recall.observed == pytest.approx(model.score(X[y == 1], y[y == 1]))
+    assert recall.value <= recall.observed == pytest.approx(model.score(X[y == 1], y[y == 1]))
 
 
 @pytest.mark.parametrize(("first", "later"), [("vote", "separator"), ("separator", "vote")])

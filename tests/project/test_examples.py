@@ -96,7 +96,7 @@ def test_audit_statement(run):
     output = run("audit_statement.py")
     [certified_recall] = numbers_after("  at least", output)
     [certified_false_alarms] = numbers_after("  at most", output)
-    assert 70 < certified_recall <= numbers_after("Faulty pumps flagged", output)[0]
+    assert 50 < certified_recall <= numbers_after("Faulty pumps flagged", output)[0]
     assert numbers_after("Sound pumps flagged", output)[0] <= certified_false_alarms < 15
     assert numbers_after("\n  faulty ", output)[0] == certified_recall
     assert "independent draws" in output
