@@ -184,7 +184,7 @@ def warn_of_repeated_ids(columns: Columns) -> None:
                 f"give --groups {column.name}. If the values are subgroups, give it as --by."
             )
     for column in [] if columns.of("--id", "--groups") else columns.of(SPARE_PART):
-        if column.cells.nunique() > 1 and not column.name.lower().startswith("task"):
+        if column.cells.nunique(dropna=False) > 1 and not column.name.lower().startswith("task"):
             warn(
                 f"The rows differ in {column.name!r}. If an item has a row for each, the "
                 f"guarantees do not hold: name the items with --id, and give --model {column.name}."

@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, islice, starmap
+from itertools import chain, islice
 
 import pandas as pd
 
@@ -59,9 +59,10 @@ def _values(text: str, row: int) -> Iterator[tuple[int, object]]:
         try:
             value, end = decode(text, start)
         except json.JSONDecodeError as error:
+            fault = json.JSONDecodeError("", text, min(error.pos, len(text.rstrip())))
             raise ValueError(
                 f"Row {row} is not one whole JSON object: the fault shows in line "
-                f"{first_row + error.lineno - 1}, column {error.colno}. Mend or delete it."
+                f"{first_row + fault.lineno - 1}, column {fault.colno}. Mend or delete it."
             ) from error
         yield row, value
 
@@ -74,7 +75,8 @@ def _rows_in(document: object, is_wanted: Callable[[str], bool]) -> list[object]
 
     def arrays(name: str, value: object) -> Iterator[tuple[str, list[object]]]:
         if isinstance(value, dict):
-            yield from chain.from_iterable(starmap(arrays, value.items()))
+            for key, each in value.items():
+                yield from arrays(f"{name}.{key}".lstrip("."), each)
         elif isinstance(value, list) and n_wanted(value):
             yield name, value
 

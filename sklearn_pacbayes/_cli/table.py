@@ -93,7 +93,8 @@ def _decode(data: bytes, encoding: str) -> str:
     except LookupError as error:
         raise ValueError(f"There is no encoding {encoding!r}. {cure}") from error
     except UnicodeError as error:
-        row = len((data[: getattr(error, "start", 0)] + b".").splitlines())
+        before = data[: getattr(error, "start", 0)].replace(b"\r\r\n", b"\n")
+        row = len((before + b".").splitlines())
         raise ValueError(f"Row {row} is not in the encoding {encoding}. {cure}") from error
     text = text.replace("\r", "\n")
     if (position := text.find("\0")) >= 0:

@@ -112,7 +112,8 @@ def test_models_or_tasks_are_not_pooled_in_silence(name):
     table = LONG.rename(columns={"model": name})
     assert certified(table, *BY_MODEL[:4], warning=f"differ in {name!r}").n_samples == 60
     assert certified(table, *BY_MODEL[:4], "--by", name).n_samples == 60
-    # Tasks have items of their own.
+    # None is a name here, and tasks have items of their own.
+    table = table[table[name] != "c"].replace({name: {"a": "None"}})
     certified(table, "--value", "ok", warning=None if "task" in name else f"differ in {name!r}")
 
 

@@ -121,6 +121,11 @@ def test_blank_rows_are_never_left_out_in_silence():
     assert certified(by_r, *COLUMNS, warning="Row 5 is blank") == EXPECTED
 
 
+def test_a_fault_is_placed_however_the_lines_end():
+    assert "line 2, column 8" in refusal('{"ok":1}\n{"ok":1\n\n', "--value", "ok")
+    assert "Row 3 is not in" in refusal(b"ok\r\r\n1\r\r\n\xe9\r\r\n", "--value", "ok")
+
+
 def test_a_dropped_prediction_is_doubted_and_a_score_may_be_a_boolean():
     options = [*ANSWERS, "--drop-missing"]
     assert certified("y,p\na,a\nb,b\na,N/A", *options, warning="'N/A' in row 4").n_samples == 2
