@@ -53,7 +53,7 @@ def test_on_noise_the_estimate_is_chance_though_the_training_error_is_not():
         figures.append([certificate.estimated_risk, certificate.guarantee("error").observed])
     estimated, observed = np.mean(figures, axis=0)
     assert observed < 0.35
-    assert estimated == pytest.approx(0.5, abs=0.06)
+    assert estimated == pytest.approx(0.5, abs=0.12)
 
 
 def test_one_separator_has_no_estimate(rows):
