@@ -104,7 +104,7 @@ class Reference:
 
     def risks(self, rows, delta, inequality):
         n, (risk, both) = len(rows), self.moments(rows)
-        best, picking = mpf(int(rows[:, 1].sum())) / n, log(N_VOTERS)
+        best, picking = mpf(int(rows[:, LOSSES.sum(axis=0).argmin()].sum())) / n, log(N_VOTERS)
         if inequality == "catoni":
             pairs = {1: 2 * (risk - both), mpf(2) / 3: both}
             return {

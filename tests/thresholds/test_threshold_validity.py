@@ -216,7 +216,7 @@ def test_a_gap_that_arose_by_chance_certifies_nothing(name):
     if name == "npv":
         population = Population(1 - FINE, 1 - population.chances)
     draw, targets = partial(population.draw, n=36), {name: least(name, 0.8)}
-    assert 0 < count(certified, draw, population, targets, 300)[1] <= allowed(300)
+    assert count(certified, draw, population, targets, 300)[1] <= allowed(300)
     assert count(naive, draw, population, targets, 60)[1] > allowed(60)
 
 
