@@ -36,7 +36,7 @@ def test_a_model_of_noise_inside_the_transformer_is_doubted_because_it_breaks_th
     step = FunctionTransformer(LogisticRegression().fit(X, y).predict_proba)
     with pytest.warns(UserWarning, match="a fitted LogisticRegression.*model's transformer="):
         model = small(transformer=step).fit(X, y)
-    assert model.certificate_.risk_bound < 0.4  # the truth is one half
+    assert model.certificate_.separator_risk_bound < 0.4  # the truth is one half
     assert "a fitted LogisticRegression" in get_certificate(model).assumptions[-1]
 
 

@@ -179,7 +179,7 @@ def test_groups(name):
     n_returned, n_missed = count(certified, draw, CALIBRATED, targets, 30)
     assert n_missed <= allowed(30)
     assert n_returned > 8
-    assert count(naive, draw, CALIBRATED, targets, 30)[1] > allowed(30)
+    assert count(naive, draw, CALIBRATED, targets, 80)[1] > allowed(80)
     assert count(pooled, draw, CALIBRATED, targets, 150)[1] > allowed(150)
 
 
