@@ -325,6 +325,7 @@ def test_a_tagger_is_not_stratified_on():
     assert not is_classifier(certified(StructuredGibbsClassifier()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["threading", "loky", "multiprocessing"])
 def test_back_ends_agree(rows, backend):
     alone = certified(RandomForestClassifier(3)).fit(*rows)

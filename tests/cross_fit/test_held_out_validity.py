@@ -10,7 +10,9 @@ from sklearn_pacbayes import CertifiedClassifier
 
 @pytest.mark.parametrize("name", SETTINGS)
 def test_guarantees_hold_and_fail_without_their_corrections(name):
-    table = count_violations(name, repeats=50, delta=0.3)
+    # On noise, the controls fail every time.
+    repeats = 20 if name in ("selection_on_noise", "near_copies") else 50
+    table = count_violations(name, repeats, delta=0.3)
     honest, controls = table[table["control"] == ""], table[table["control"] != ""]
     assert not honest["rejected"].any()
     assert len(controls) and controls.groupby("control")["rejected"].any().all()

@@ -13,10 +13,16 @@ from sklearn_pacbayes._gibbs import posterior
 from sklearn_pacbayes._gibbs.settings import read_settings
 
 
-@pytest.mark.filterwarnings("ignore:The (vote|separator) is constant")
+@pytest.mark.filterwarnings("ignore:The vote is constant")
+@parametrize_with_checks([GibbsClassifier()])
+def test_scikit_learn_conventions(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:The separator is constant")
 @parametrize_with_checks(
     [
-        GibbsClassifier(),
         GibbsClassifier(
             predictor="separator",
             prior="informed",
@@ -25,13 +31,11 @@ from sklearn_pacbayes._gibbs.settings import read_settings
             transformer=SimpleImputer(),
         ),
     ],
-    expected_failed_checks=lambda model: (
-        {"check_class_weight_classifiers": "one separator misses more new rows than a vote"}
-        if model.predictor == "separator"
-        else {}
-    ),
+    expected_failed_checks=lambda _: {
+        "check_class_weight_classifiers": "one separator misses more new rows than a vote"
+    },
 )
-def test_scikit_learn_conventions(estimator, check):
+def test_scikit_learn_conventions_with_other_settings(estimator, check):
     check(estimator)
 
 

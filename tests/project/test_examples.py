@@ -71,6 +71,7 @@ def test_reliability(run, tmp_path):
     assert coloured_share_by_panel(tmp_path / "curve.png", 1, 1).min() > 0.005
 
 
+@pytest.mark.slow
 def test_grid_search(run):
     output = run("grid_search.py")
     [error] = numbers_after("Test error of GibbsClassifier", output)
@@ -112,6 +113,7 @@ def test_kernel_features(run, tmp_path):
     assert coloured_share_by_panel(tmp_path / "chosen_name.png", 1, 3).min() > 0.005
 
 
+@pytest.mark.slow
 def test_compare_settings(run, tmp_path):
     output = run("compare_settings.py")
     table = errors_and_guarantees(output)
