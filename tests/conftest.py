@@ -14,6 +14,7 @@ settings.load_profile("quick")
 
 def pytest_collection_finish():
     gc.freeze()  # or every full collection walks all the imported modules and test items
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture

@@ -183,6 +183,7 @@ def test_confidence_is_for_each_chart_and_over_all_attempts(certificate):
 
 
 @pytest.mark.parametrize("stored", STORED)
+@pytest.mark.slow
 def test_stored_certificates(stored):
     assert_is_for_a_signer(Certificate.from_dict(stored))
 

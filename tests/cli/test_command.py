@@ -335,6 +335,7 @@ def test_the_example_in_the_help_runs(capsys):
     assert Path("report.html").exists() and Path("certificate.json").exists()
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_keeps_the_verdict():
     reading, writing = os.pipe()
     os.close(reading)

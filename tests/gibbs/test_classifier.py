@@ -158,6 +158,7 @@ def test_real_tables_are_learnt():
         assert model.gibbs_risk(X_test, y_test) < model.certificate_.gibbs_risk_bound < 0.4
 
 
+@pytest.mark.slow
 def test_the_pilot_crosses_the_hump_of_many_classes():
     X, y = make_blobs(600, 10, centers=20, random_state=0)
     assert GibbsClassifier(n_separators=64, random_state=0).fit(X, y).score(X, y) > 0.9

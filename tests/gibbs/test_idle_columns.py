@@ -52,6 +52,7 @@ def texts(n_classes, n_rows=150):
 
 
 @pytest.mark.parametrize(("n_classes", "prior", "sampler"), FITS)
+@pytest.mark.slow
 def test_hashed_text_takes_little_memory(n_classes, prior, sampler):
     X, y = texts(n_classes)
     model = GibbsClassifier(

@@ -89,6 +89,7 @@ def test_forms_of_y(whole_numbers, form):
 @pytest.mark.filterwarnings("ignore::scipy.sparse.SparseEfficiencyWarning")
 @pytest.mark.parametrize("layout", ["csr", "csc", "coo", "lil", "dok", "bsr", "dia"])
 @pytest.mark.parametrize("container", [sparse.csr_array, sparse.csr_matrix])
+@pytest.mark.slow
 def test_sparse_formats(layout, container):
     y = np.arange(120) % 2
     X = np.eye(20)[np.arange(120) % 10]

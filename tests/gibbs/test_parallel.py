@@ -159,6 +159,7 @@ def meet_in_a_daemon():
     return *configured, *meet_in_tasks_and_in_a_team(2)
 
 
+@pytest.mark.slow
 def test_n_jobs_uses_threads_in_a_daemon_process():
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         meetings = pool.apply_async(meet_in_a_daemon).get(120)
@@ -173,6 +174,7 @@ def test_one_job_starts_no_thread():
             assert spread is map
 
 
+@pytest.mark.slow
 def test_dask_workers_run_the_islands_and_the_folds(rows, fitted):
     def n_executed():
         return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
@@ -277,6 +279,7 @@ def peak_bytes(action):
 
 
 @pytest.mark.parametrize("sampler", ["smc", "pool"])
+@pytest.mark.slow
 def test_rows_by_separators_are_never_held_whole(make_rows, sampler):
     X, y = make_rows(2, n_rows=40_000)
     model = GibbsClassifier(sampler=sampler, n_separators=1000, gamma=10, random_state=0)

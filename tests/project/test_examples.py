@@ -93,6 +93,7 @@ def test_own_voters(run):
     assert table["weighted vote"][0] < table["tree drawn by weight"][0] < unweighted_error - 0.03
 
 
+@pytest.mark.slow
 def test_audit_statement(run):
     output = run("audit_statement.py")
     [certified_recall] = numbers_after("  at least", output)

@@ -98,6 +98,7 @@ def test_sampling_is_fresh_unless_seeded(model):
 
 
 @pytest.mark.parametrize("backend", ["threading", "loky"])
+@pytest.mark.slow
 def test_workers_change_nothing(backend):
     alone = quick(prior_size=0, random_state=np.random.default_rng(3)).fit(X, y)
     with joblib.parallel_config(backend=backend):

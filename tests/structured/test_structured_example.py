@@ -15,6 +15,7 @@ def script():
     return runpy.run_path(str(ROOT / "examples" / "structured_prediction.py"))
 
 
+@pytest.mark.slow
 def test_on_generated_sentences(script, capsys):
     script["main"]([])
     shown = " ".join(capsys.readouterr().out.split())
