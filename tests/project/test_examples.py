@@ -20,6 +20,7 @@ def run(scratch_folder, monkeypatch, capsys):
     def run_example(name, *arguments):
         monkeypatch.setattr(sys, "argv", [name, *arguments])
         with warnings.catch_warnings(action="error", category=UserWarning):
+            warnings.filterwarnings("ignore", module="matplotlib|pyparsing")  # in old versions
             runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")
         pyplot.close("all")
         return capsys.readouterr().out
