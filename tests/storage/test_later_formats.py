@@ -1,4 +1,4 @@
-"""What formats 2 and 3 could store opens whole, verifies, and knows its training rows."""
+"""What the formats from 2 on could store opens whole, verifies, and knows its training rows."""
 
 import json
 import pickle
@@ -22,7 +22,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn_pacbayes import Certificate, get_certificate, holdout_bound, verify_certificate
 
 STORED = Path(__file__).parents[1] / "stored"
-FORMATS = "format_2", "format_3"
+FORMATS = "format_2", "format_3", "format_4"
 RECORDS = {each: json.loads((STORED / each / "record.json").read_text()) for each in FORMATS}
 TRAINING, FRESH = (RECORDS["format_2"][part] for part in ("training", "fresh"))  # in every format
 
@@ -162,19 +162,42 @@ def test_a_tagger_s_result_of_holdout_bound_verifies(folder):
     assert verify_certificate(model, X, y, certificate=certificate) == certificate
 
 
-def test_a_comparison_by_subgroup_verifies():
-    certificate = Certificate.from_dict(HOLDOUTS["format_3/compared"])
-    given = {"by": RECORDS["format_3"]["by"], "baseline": load("format_3/old")}
-    model, X, y = load("format_3/plain"), np.array(TRAINING["X"]), TRAINING["three"]
+@pytest.mark.parametrize("folder", FORMATS[1:])
+def test_a_comparison_by_subgroup_verifies(folder):
+    certificate = Certificate.from_dict(HOLDOUTS[f"{folder}/compared"])
+    given = {"by": RECORDS[folder]["by"], "baseline": load(f"{folder}/old")}
+    model, X, y = load(f"{folder}/plain"), np.array(TRAINING["X"]), TRAINING["three"]
     assert verify_certificate(model, X, y, certificate=certificate, **given) == certificate
 
 
-def test_a_verdict_is_reached_again():
-    stored = load("format_3/verdict")
+@pytest.mark.parametrize("name", RECORDS["format_4"]["answers"])
+def test_probabilities_sets_and_intervals(name):
+    model, (method, answers) = load(f"format_4/{name}"), RECORDS["format_4"]["answers"][name]
+    X = np.array(FRESH["X"])[:20, -model.n_features_in_ :]
+    np.testing.assert_allclose(getattr(model, method)(X), answers, rtol=1e-9)
+
+
+@pytest.mark.parametrize("name", ["regressor", "regressor_spread"])
+def test_a_regressor_verifies(name):
+    X, stored = np.array(TRAINING["X"]), Certificate.from_dict(HOLDOUTS[f"format_4/{name}"])
+    assert verify_certificate(load(f"format_4/{name}"), X[:, 1:], X[:, 0] + X[:, 1]) == stored
+
+
+def test_a_ranking_a_plan_and_warnings():
+    record, ranking, plan = RECORDS["format_4"], load("format_4/ranking"), load("format_4/plan")
+    assert ranking.to_dict()["ranks"] == record["ranks"]
+    assert "a is first" in ranking.to_html()
+    assert list(map(list, plan.looks)) == record["looks"] and f"{plan.n_units:,}" in str(plan)
+    assert "'NA'" in Certificate.from_dict(HOLDOUTS["format_4/warned"]).warnings[0]
+
+
+@pytest.mark.parametrize("folder", FORMATS[1:])
+def test_a_verdict_is_reached_again(folder):
+    stored = load(f"{folder}/verdict")
     requirements = dict.fromkeys(finding.requirement for finding in stored.findings)
-    again = Certificate.from_dict(HOLDOUTS["format_3/predictions"]).check(*requirements)
+    again = Certificate.from_dict(HOLDOUTS[f"{folder}/predictions"]).check(*requirements)
     for old, new in zip(stored.findings, again.findings, strict=True):
-        # That advice now aims at a power of 0.8, where it had a half.
+        # In format 3 that advice had a power of a half, and not of 0.8.
         assert (new.n_more_units or 0) >= (old.n_more_units or 0)
         assert vars(replace(new, n_more_units=old.n_more_units)) == close_to(vars(old))
 
